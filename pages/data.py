@@ -1,0 +1,73 @@
+"""Did my files load as I meant them?"""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from pages.shared.controls import section
+from pages.shared.frame import messages
+from pages.shared.gene_set_picker import gene_set_fit, gene_set_picker
+from pages.shared.navigation import go_to, link
+from pages.shared.reading_form import reading_form
+from pages.shared.text import bullets, headline, label, remark
+from pages.shared.upload import upload_form
+from pages.shared.workspace import current_workspace, shared_cache
+from persgp_core.analysis import Analysis
+from persgp_core.report.sentences import study_sentence
+from persgp_core.samples import SAMPLES
+
+workspace = current_workspace()
+
+
+def open_study(analysis: Analysis) -> None:
+    study = analysis.study
+    headline(f"{study.name}: {study_sentence(study)}")
+    if study.dataset.credit:
+        remark(study.dataset.credit)
+    bullets(study.notes)
+    with st.container(horizontal=True):
+        link("pathways", "See the pathways")
+        link("pairs", "Check pairs and windows")
+    reading_form(study.dataset, study, "open", workspace.change_choices)
+    gene_set_picker(
+        analysis.gene_sets, "open", lambda chosen: workspace.update(replace(analysis, gene_sets=chosen))
+    )
+    gene_set_fit(analysis)
+
+
+def new_study() -> None:
+    st.subheader("Try a sample", anchor=False)
+    for place, (name, sample) in zip(st.columns(len(SAMPLES), border=True), SAMPLES.items(), strict=True):
+        with place:
+            label(sample.title)
+            remark(sample.description)
+            if st.button(
+                f"Open {sample.title[0].lower() + sample.title[1:]}", key=f"sample-{name}", type="primary"
+            ):
+                with st.spinner("Opening…"):
+                    workspace.open(shared_cache().remember(("sample", name), sample.load))
+                go_to("pathways")
+    st.subheader("Or load your own study", anchor=False)
+    with messages():
+        upload_form(workspace)
+
+
+def storage() -> None:
+    cache = shared_cache()
+    with st.expander("What is kept on this computer"):
+        remark(
+            f"Scores are cached in {cache.folder} ({cache.disk_bytes() / 1e6:,.1f} MB), so that nothing is computed twice."
+        )
+        st.button("Clear the cache", icon=":material/delete:", on_click=cache.clear)
+
+
+if workspace.analysis is None:
+    headline(
+        "Find the pathways that a disease disturbs in every patient, even when each disturbs different genes."
+    )
+    new_study()
+elif section("data_section", ["This study", "Open another"]) == "This study":
+    open_study(workspace.analysis)
+else:
+    new_study()
+storage()

@@ -1,0 +1,72 @@
+"""What does my gene do, DE or not?"""
+
+import streamlit as st
+
+from pages.shared.background import needed
+from pages.shared.controls import bound, option
+from pages.shared.display import show_figure, show_table
+from pages.shared.frame import messages
+from pages.shared.navigation import link
+from pages.shared.results import paired_analysis
+from pages.shared.text import escaped
+from pages.shared.workspace import current_workspace
+from persgp_core.details import features_named
+from persgp_core.pathways.search import gene_suggestions
+from persgp_core.views import gene_figure, score_name
+
+view = current_workspace().view
+analysis, window = paired_analysis()
+ranking = needed("ranking", window, lambda: analysis.calls(window).ranking())
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    typed = view.get("gene") or ranking.index[0]
+    bound(
+        st.text_input,
+        "Gene",
+        "gene",
+        typed,
+        lambda new: view.update(gene=new.strip()),
+        icon=":material/search:",
+        width=220,
+        label_visibility="collapsed",
+        placeholder="Gene or feature",
+    )
+    suggestions = gene_suggestions(ranking.index, typed)
+    bound(
+        st.pills,
+        "Suggestions",
+        "suggestion",
+        None,
+        lambda new: view.update(gene=new),
+        options=suggestions,
+        format_func=escaped,
+        label_visibility="collapsed",
+    )
+    if view.get("pathway"):
+        link("pathways", "Back to the pathway", ":material/arrow_back:")
+
+with messages():
+    gene = next(iter(ranking.index[ranking.index.str.upper() == typed.upper()]), typed)
+    features = list(analysis.study.features[features_named(analysis, gene)])
+    best = "Each pair's highest scoring"
+    feature = (
+        best
+        if len(features) == 1
+        else option(
+            st.selectbox,
+            f"Feature ({len(features)} measure this gene)",
+            "feature",
+            best,
+            options=[best, *features],
+            width=300,
+        )
+    )
+    name = gene if feature == best else feature
+    show_figure(needed("curves", (window, name), lambda: gene_figure(analysis, window, name)), "curves")
+
+st.subheader("All genes", anchor=False)
+show_table(
+    ranking.rename(columns={"median": f"median {score_name(window)}", "pairs_de": "DE in pairs"}),
+    "genes",
+    lambda name: view.update(gene=name),
+)

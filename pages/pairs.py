@@ -1,0 +1,150 @@
+"""Who is compared with whom, and when?"""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from pages.shared.background import PageEnds
+from pages.shared.controls import guarded
+from pages.shared.display import download, show_figure
+from pages.shared.frame import messages
+from pages.shared.navigation import link
+from pages.shared.results import loaded_analysis
+from pages.shared.text import bullets, explain, headline, label, remark
+from pages.shared.workspace import current_workspace
+from persgp_core.caveats import window_caveats
+from persgp_core.charts.design import timeline
+from persgp_core.digest import digest
+from persgp_core.errors import InputError, counted
+from persgp_core.gp.windows import Window
+from persgp_core.report.csv_files import csv_bytes
+from persgp_core.report.tables import pair_table
+from persgp_core.study.pairing import pairing_notes
+from persgp_core.study.records import CASE, CONTROL, Pair
+from persgp_core.study.times import weeks_in
+
+workspace, analysis = current_workspace(), loaded_analysis()
+study, windows = analysis.study, analysis.settings.windows
+
+
+def apply_pairs(edited: pd.DataFrame) -> None:
+    pairs = []
+    for name, case, controls in edited.astype(object).where(edited.notna(), None).itertuples(index=False):
+        chosen = () if controls is None else tuple(controls)
+        if bool(case) != bool(chosen):
+            raise InputError(
+                f"Pair {name or case or chosen[0]} needs a case and at least one control. Complete it or delete its row."
+            )
+        if case:
+            pairs.append(Pair((name or case).strip(), case, chosen))
+    kept = [
+        name
+        for name in study.dataset.choices.dropped
+        if name in study.dataset.matrix.samples or name not in {p.name for p in pairs}
+    ]
+    workspace.change_choices(pairs=tuple(pairs), dropped=tuple(kept))
+
+
+def pair_editor() -> None:
+    table = pd.DataFrame(
+        [(pair.name, pair.case, list(pair.controls)) for pair in study.pairs],
+        columns=["pair", "case", "controls"],
+    )
+    columns = {
+        "pair": st.column_config.TextColumn("Pair"),
+        "case": st.column_config.SelectboxColumn("Case", options=study.subjects_in(CASE)),
+        "controls": st.column_config.MultiselectColumn("Controls", options=study.subjects_in(CONTROL)),
+    }
+    edited = st.data_editor(
+        table,
+        column_config=columns,
+        num_rows="dynamic",
+        hide_index=True,
+        key=f"pairs-{digest(study.pairs)}",
+        placeholder="",
+    )
+    changed = edited.astype(str).to_numpy().tolist() != table.astype(str).to_numpy().tolist()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button(
+            "Apply pairs",
+            type="primary",
+            disabled=not changed,
+            on_click=guarded(partial(apply_pairs, edited)),
+        )
+        if study.dataset.choices.pairs is not None:
+            st.button("Undo my pairs", on_click=guarded(lambda: workspace.change_choices(pairs=None)))
+        download(
+            "CSV",
+            "pairs.csv",
+            partial(csv_bytes, pair_table(analysis)),
+            "pairs-csv",
+            type="tertiary",
+            icon=":material/download:",
+        )
+    remark("Double-click a cell to change it. The last row adds a pair; tick a row's left edge to delete it.")
+
+
+def add_window(make: "partial[Window]") -> None:
+    window = make()
+    analysis.pairs_in(window)
+    workspace.change_settings(windows=(*windows, window))
+    workspace.view["analysis"] = analysis.name_of(window)
+
+
+def window_editor() -> None:
+    for window in windows:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            label(analysis.name_of(window))
+            others = tuple(other for other in windows if other != window)
+            st.button(
+                "Remove",
+                key=f"remove-{window}",
+                type="tertiary",
+                icon=":material/close:",
+                on_click=partial(workspace.change_settings, windows=others),
+            )
+        with messages():
+            bullets(window_caveats(analysis, window))
+    unit = f" ({study.time_unit})" if study.time_unit else ""
+    first, last = float(study.times.min()), float(study.times.max())
+    with st.container(border=True):
+        has_events = study.samples["event_time"].notna().any()
+        kinds = ["Before the event", "Fixed times"] if has_events else ["Fixed times"]
+        kind = st.radio("New window", kinds, horizontal=True) if has_events else kinds[0]
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            if kind == "Fixed times":
+                start = st.number_input(f"From{unit}", value=first, step=1.0, format="%g")
+                make = partial(Window, start, st.number_input(f"To{unit}", value=last, step=1.0, format="%g"))
+            else:
+                usual = min(
+                    weeks_in(study.time_unit, 26) if study.time_unit else last - first, (last - first) / 2
+                )
+                make = partial(
+                    Window.before_event,
+                    st.number_input(f"Length{unit}", value=float(f"{usual:.2g}"), step=1.0, format="%g"),
+                )
+            st.button("Add window", on_click=guarded(partial(add_window, make)))
+        if not has_events:
+            remark("For a window before an event, give the cases an event_time in the sample sheet.")
+
+
+if not study.has_time:
+    explain(
+        "This study has no time axis, so it has no pairs or windows. Choose a time column on the Data page."
+    )
+    link("data")
+    raise PageEnds
+headline(
+    f"{counted(len(study.pairs), 'pair')} compared over the whole time course"
+    + (f" and in {counted(len(windows), 'window')}." if windows else ".")
+)
+bullets(pairing_notes(study.pairs, study.samples.groupby("subject").size()))
+show_figure(timeline(study, windows), "timeline")
+left, right = st.columns(2, gap="large")
+with left:
+    st.subheader("Pairs", anchor=False)
+    pair_editor()
+with right:
+    st.subheader("Windows", anchor=False)
+    window_editor()

@@ -1,0 +1,130 @@
+"""The one way in which pages show a chart or a table, with its downloads."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from pages.shared.controls import guarded
+from pages.shared.text import label, remark
+from persgp_core.charts.figure import PICK, Figure
+from persgp_core.digest import digest
+from persgp_core.pathways.names import readable
+from persgp_core.report.csv_files import csv_bytes, flat
+
+_MOST_ROWS = 5000
+_PADDING = {"top": 4, "left": 2, "right": 4, "bottom": 2}
+_COLUMNS = {
+    "size": ("Genes", "%d", "Genes of the set that were tested"),
+    "score": ("Score", "%.3g", "Geometric mean over pairs of the share of DE genes that lie in the set"),
+    "z": ("z", "%.1f", "Standard deviations above what chance gives"),
+    "p": ("p", "%.2g", "A permutation p-value cannot fall below 1 / (permutations + 1)"),
+    "fdr": ("FDR", "%.2g", "False discovery rate"),
+}
+
+
+def download(text: str, name: str, make: Callable[[], bytes], key: str, **options: Any) -> None:
+    """`make` runs only on a click, in another thread."""
+    file_name = re.sub(r"[^\w.-]+", "-", name).strip("-")[-90:]
+    st.download_button(text, make, file_name, key=key, on_click="ignore", **options)
+
+
+def show_figure(figure: Figure, key: str, on_pick: Callable[[dict[str, Any]], object] | None = None) -> None:
+    with st.container(key=f"figure-{key}", gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False, gap="xsmall"):
+            label(figure.title)
+            with st.popover("Save", type="tertiary", icon=":material/download:"):
+                for kind in ("svg", "png", "pdf"):
+                    download(
+                        kind.upper(),
+                        f"{figure.title}.{kind}",
+                        partial(figure.image, kind),
+                        f"{key}-{kind}",
+                        width="stretch",
+                    )
+                data = next(iter(figure.tables.values()))
+                download(
+                    "CSV", f"{figure.title}.csv", partial(csv_bytes, data), f"{key}-csv", width="stretch"
+                )
+        _draw(figure, key, on_pick)
+        if figure.caption:
+            remark(figure.caption)
+
+
+def _draw(figure: Figure, key: str, on_pick: Callable[[dict[str, Any]], object] | None) -> None:
+    # Streamlit updates a chart's data in place only reliably for one table, so the data are part of its identity.
+    identity = digest(list(figure.tables.values()))[:12]
+    spec = figure.spec | {
+        "datasets": dict(figure.tables),
+        "usermeta": {"identity": identity},
+        "padding": _PADDING,
+    }
+    fixed = bool({"facet", "vconcat", "hconcat"} & spec.keys())
+    if not fixed:
+        spec["autosize"] = {"type": "fit-x", "contains": "padding"}
+    options: dict[str, Any] = {
+        "spec": spec,
+        "theme": None,
+        "width": "content" if fixed else "stretch",
+        "alt": figure.title,
+    }
+    if on_pick is not None:
+        state = f"{key}-{identity}"
+
+        def picked() -> None:
+            if points := st.session_state[state]["selection"].get(PICK):
+                on_pick(points[0])
+
+        options |= {"key": state, "on_select": guarded(picked), "selection_mode": PICK}
+    st.vega_lite_chart(**options)
+
+
+def show_table(
+    table: pd.DataFrame, name: str, on_pick: Callable[[Any], object] | None = None, **options: Any
+) -> None:
+    """`on_pick` gets the index label of the clicked row. The download holds all rows."""
+    shown = flat(table.head(_MOST_ROWS))
+    config: dict[str, Any] = {}
+    for column in shown.columns:
+        title, number_format, tip = _COLUMNS.get(column, (column.replace("_", " "), "%.3g", None))
+        title = title.capitalize() if title.islower() and len(title) > 1 and title[1] != " " else title
+        if shown[column].dtype.kind == "f":
+            config[column] = st.column_config.NumberColumn(title, format=number_format, help=tip)
+        else:
+            config[column] = st.column_config.Column(title, help=tip)
+    if "pathway" in shown:
+        shown["pathway"] = shown["pathway"].map(readable)
+        config["pathway"] = st.column_config.TextColumn("Pathway", width=370)
+    if "genes" in shown and shown["genes"].dtype.kind not in "if":
+        shown["genes"] = (
+            shown["genes"]
+            .str.slice(0, 150)
+            .str.replace(r"^(.{130,}?);.*", r"\1;…", regex=True)
+            .str.replace(";", ", ")
+        )
+        config["genes"] = st.column_config.TextColumn("DE genes", width="large")
+    if on_pick is not None:
+        # A selection is a position, so it must not outlive the rows that it was made in.
+        state = f"{name}-{digest(table.index[:_MOST_ROWS])[:12]}"
+
+        def picked() -> None:
+            if cells := st.session_state[state]["selection"]["cells"]:
+                on_pick(table.index[cells[0][0]])
+
+        options |= {"key": state, "on_select": guarded(picked), "selection_mode": "single-cell"}
+    with st.container(key=f"table-{name}", gap="xsmall"):
+        st.dataframe(shown, hide_index=True, column_config=config, placeholder="", **options)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            download(
+                "CSV",
+                f"{name}.csv",
+                partial(csv_bytes, table),
+                f"{name}-csv",
+                type="tertiary",
+                icon=":material/download:",
+            )
+            if len(table) > _MOST_ROWS:
+                remark(f"The first {_MOST_ROWS:,} of {len(table):,} rows are shown; the CSV has all.")

@@ -1,0 +1,111 @@
+"""What surrounds every page: the style, the sidebar, and messages in place of tracebacks."""
+
+import threading
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from pathlib import Path
+
+import streamlit as st
+
+from pages.shared.background import PageEnds, when_ready
+from pages.shared.controls import bf_slider, option, optional_number, setting
+from pages.shared.navigation import menu
+from pages.shared.text import complain, label, remark
+from pages.shared.workspace import Workspace, attach_workspace, current_workspace
+from persgp_core.errors import InputError, counted
+from persgp_core.gp.windows import TIME_COURSE
+from persgp_core.warm_up import load_kernels
+
+_STYLE = (Path(__file__).parent / "style.css").read_text("utf-8")
+
+
+@asynccontextmanager
+async def warm_up(_: object) -> AsyncIterator[None]:
+    """Compile the kernels while the user is still choosing a study."""
+    threading.Thread(target=load_kernels, daemon=True).start()
+    yield
+
+
+@contextmanager
+def page_frame(title: str) -> Iterator[None]:
+    attach_workspace()
+    workspace = current_workspace()
+    st.html(f"<style>{_STYLE}</style>")
+    with st.sidebar:
+        with st.container(key="menu", gap=None):
+            menu()
+        _sidebar(workspace)
+    st.title(title, anchor=False)
+    # A fixed place for the complaint keeps the elements below from being rebuilt.
+    complaint = st.empty()
+    if workspace.complaint:
+        with complaint:
+            complain(workspace.complaint)
+        workspace.complaint = None
+    with st.container(key="page"), messages():
+        yield
+
+
+@contextmanager
+def messages() -> Iterator[None]:
+    """End this part of a page early, with a message if the input was at fault."""
+    try:
+        yield
+    except PageEnds:
+        pass
+    except InputError as error:
+        complain(error)
+
+
+def _sidebar(workspace: Workspace) -> None:
+    analysis = workspace.analysis
+    if analysis is None:
+        remark("No study is open.")
+        return
+    study = analysis.study
+    with st.container(gap=None, key="study"):
+        label(study.name)
+        design = counted(len(study.pairs), "pair") if study.pairs else counted(len(study.subjects), "subject")
+        remark(f"{design}, {counted(len(study.features), 'feature')}")
+    if not study.has_time:
+        return
+    names = list(analysis.windows)
+    option(
+        st.selectbox,
+        "Analysis",
+        "analysis",
+        TIME_COURSE,
+        options=names,
+        format_func=lambda name: name.replace(TIME_COURSE, "Whole time course"),
+    )
+    bf_slider()
+    window = workspace.window
+    with st.container(horizontal=True, wrap=False):
+        setting(
+            st.number_input,
+            "FDR cut-off",
+            "fdr",
+            min_value=0.0001,
+            max_value=1.0,
+            step=0.05,
+            format="%g",
+            help="The share of false hits that you accept.",
+        )
+        if window is not None:
+            tip = (
+                "In a window, a gene is DE if its KL-score is above this. Empty, it follows the BF threshold."
+            )
+            setting(
+                optional_number,
+                "KL threshold",
+                "kl",
+                min_value=0.001,
+                step=10.0,
+                format="%g",
+                placeholder="derived",
+                help=tip,
+            )
+    if window is not None and analysis.settings.kl is None:
+        with suppress(InputError, PageEnds):
+            if derived := when_ready("threshold", window, lambda: analysis.threshold(window)):
+                remark(f"KL threshold {derived:,.0f}, derived from BF {analysis.settings.bf:g}")

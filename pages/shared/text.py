@@ -1,0 +1,43 @@
+"""Text on a page. Names from users' files are shown as typed, never read as Markdown or HTML."""
+
+import html
+import re
+from collections.abc import Sequence
+
+import streamlit as st
+
+
+def escaped(text: str) -> str:
+    """For the widgets that read Markdown. The word joiner keeps arrows, dashes, emoji and links from forming."""
+    joined = re.sub(r"(?<=[-<>:])(?=[->=])(?!-[a-z])|(?<=:)(?=\S)|(?<=www)(?=\.)|(?=@)", "\u2060", text)
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", joined)
+
+
+def _paragraph(style: str, text: str) -> None:
+    st.html(f'<p class="{style}">{html.escape(text)}</p>')
+
+
+def headline(text: str) -> None:
+    """The page's answer."""
+    _paragraph("headline", text)
+
+
+def label(text: str) -> None:
+    _paragraph("label", text)
+
+
+def remark(text: str) -> None:
+    _paragraph("remark", text)
+
+
+def bullets(notes: Sequence[str]) -> None:
+    if notes:
+        st.html('<ul class="notes">' + "".join(f"<li>{html.escape(note)}</li>" for note in notes) + "</ul>")
+
+
+def complain(message: object) -> None:
+    st.error(escaped(str(message)), icon=":material/error:")
+
+
+def explain(message: object) -> None:
+    st.info(escaped(str(message)), icon=":material/info:")

@@ -1,0 +1,93 @@
+"""From uploaded files to a study. The open study is replaced only by one that loads."""
+
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from pages.shared.background import needed
+from pages.shared.controls import guarded
+from pages.shared.gene_set_picker import gene_set_fit, gene_set_picker
+from pages.shared.reading_form import reading_form
+from pages.shared.text import bullets, complain, label, remark
+from pages.shared.workspace import Workspace, shared_cache
+from persgp_core.analysis import Analysis
+from persgp_core.errors import InputError
+from persgp_core.report.sentences import study_sentence
+from persgp_core.study.build import build_study
+from persgp_core.study.gene_set_files import load_gene_sets
+from persgp_core.study.loading import read_dataset
+from persgp_core.study.records import Choices
+from persgp_core.study.source import File
+
+_FILES = {
+    "expression": (
+        "Expression matrix",
+        "Features in rows and samples in columns, as CSV or TSV; gzip is fine.",
+    ),
+    "samples": (
+        "Sample sheet",
+        "One row per sample: sample, subject, group, time, and optionally pair and event_time.",
+    ),
+    "annotation": ("Annotation (optional)", "Columns feature and gene. Needed if the features are probes."),
+}
+
+
+def upload_form(workspace: Workspace) -> None:
+    draft = workspace.draft
+    for place, (role, (title, tip)) in zip(st.columns(3), _FILES.items(), strict=True):
+        with place:
+            _uploader(draft, role, title, tip)
+    if "expression" not in draft or "samples" not in draft:
+        remark("Your files stay on this computer.")
+        return
+
+    files = [draft.get(role) for role in _FILES]
+    read = needed(
+        "read", files, lambda: read_dataset(files[0], files[1], files[2], Choices()), follows_settings=False
+    )
+    changes: dict[str, Any] = draft.setdefault("choices", {})
+    dataset = replace(read, choices=replace(read.choices, **changes))
+    study, refusal = None, None
+    try:
+        study = needed("build", (files, repr(changes)), lambda: build_study(dataset), follows_settings=False)
+    except InputError as error:
+        refusal = error
+
+    label("Check how the files were read")
+    reading_form(dataset, study, "draft", changes.update)
+    if "gene_sets" not in draft:
+        draft["gene_sets"] = load_gene_sets()
+    gene_set_picker(draft["gene_sets"], "draft", lambda chosen: draft.update(gene_sets=chosen))
+    if study is None:
+        complain(refusal)
+        return
+    analysis = Analysis(study, draft["gene_sets"], cache=shared_cache())
+    gene_set_fit(analysis)
+    with st.container(border=True):
+        label(study_sentence(study))
+        bullets(study.notes)
+    st.button(
+        "Load study",
+        type="primary",
+        icon=":material/check:",
+        on_click=guarded(lambda: workspace.open(analysis)),
+    )
+
+
+def _uploader(draft: dict[str, Any], role: str, title: str, tip: str) -> None:
+    key = f"upload-{role}"
+
+    def keep(upload: Any) -> None:
+        draft.pop(role, None)
+        if role == "samples":
+            draft.pop("choices", None)
+        if upload is not None:
+            draft[role] = File(upload.name, upload.getvalue())
+
+    shown = st.file_uploader(title, key=key, help=tip, on_change=lambda: keep(st.session_state[key]))
+    # The widget forgets its file on a change of page; the draft does not.
+    if shown is None and role in draft:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            remark(draft[role].name)
+            st.button("Remove", key=f"remove-{role}", type="tertiary", on_click=keep, args=(None,))

@@ -1,0 +1,131 @@
+"""What counts as different?"""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from pages.shared.background import needed
+from pages.shared.controls import bound, optional_number, setting
+from pages.shared.display import show_figure
+from pages.shared.frame import messages
+from pages.shared.navigation import go_to
+from pages.shared.results import gene_calls, hits_sentence, paired_analysis, pathway_results, show_caveats
+from pages.shared.text import headline, remark
+from pages.shared.workspace import current_workspace
+from persgp_core.charts import thresholds
+from persgp_core.charts.pathways import ranked_pathways
+from persgp_core.pathways.enrichment import GeneCalls
+from persgp_core.views import score_name
+
+workspace = current_workspace()
+analysis, window = paired_analysis()
+settings = analysis.settings
+
+
+def counts_sentence(calls: GeneCalls) -> str:
+    fewest, most = calls.counts.min(), calls.counts.max()
+    span = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    return f"At {score_name(window)} above {calls.threshold:,.4g}, each pair has {span} DE genes of {len(calls.genes.names):,}."
+
+
+def distributions(calls: GeneCalls) -> None:
+    show_figure(thresholds.bf_distribution(analysis.scores().to_numpy(), settings.bf), "bf")
+    if window is not None:
+        derived = needed("derived", window, lambda: analysis.derived_kl_threshold(window))
+        show_figure(thresholds.kl_density(derived, calls.threshold, analysis.name_of(window)), "kl")
+    show_figure(thresholds.de_counts(calls.counts), "counts")
+
+
+def live_hits() -> None:
+    table = pathway_results(analysis, window)
+    figure = ranked_pathways(table.head(8), hits_sentence(analysis, window, table))
+    show_figure(
+        figure, "hits", lambda point: workspace.view.update(pathway=point["pathway"], next_page="pathways")
+    )
+    if page := workspace.view.pop("next_page", None):
+        go_to(page)
+
+
+def model_settings() -> None:
+    def prior(title: str, name: str, tip: str, **options: object) -> None:
+        def change(value: float | None) -> None:
+            workspace.change_settings(priors=replace(settings.priors, **{name: value}))  # type: ignore[arg-type]
+
+        widget = optional_number if name == "length_scale" else st.number_input
+        bound(widget, title, name, getattr(settings.priors, name), change, help=tip, format="%g", **options)
+
+    length, reason = analysis.length_scale
+    unit = analysis.study.time_unit or "time units"
+    setting(
+        st.toggle,
+        "Compare shapes only",
+        "baseline",
+        help="Centres each subject first, so that lasting differences in level between people do not count.",
+    )
+    with st.container(horizontal=True):
+        prior(
+            f"Length scale ({unit})",
+            "length_scale",
+            "The time over which expression is expected to change.",
+            placeholder=f"{length:.4g}",
+            step=1.0,
+        )
+        prior("Its spread", "length_spread", "The prior sd of the length scale, as a share of it.", step=0.01)
+        prior(
+            "Signal scale",
+            "signal_scale",
+            "Scale of the half-t prior on the curves' sd, in log2 units.",
+            step=0.1,
+        )
+        prior(
+            "Noise scale",
+            "noise_scale",
+            "Scale of the inverse gamma prior on the noise variance.",
+            step=0.001,
+        )
+    remark(f"The length scale is {length:.4g} {unit}: {reason}.")
+    nulls = {"matched": "Matched genes", "paper": "All genes, as published"}
+    with st.container(horizontal=True):
+        tip = "Highly expressed genes, and genes with many probes, are DE more often. The matched null allows for that."
+        setting(
+            st.selectbox,
+            "Compare pathways with",
+            "null",
+            options=list(nulls),
+            format_func=nulls.get,
+            help=tip,
+        )
+        setting(
+            optional_number,
+            "Permutations",
+            "permutations",
+            step=10_000,
+            placeholder="automatic",
+            help="By default 100,000, or 20 per set if that is more.",
+        )
+        setting(
+            st.number_input,
+            "Smallest set",
+            "min_size",
+            step=1,
+            help="Sets with fewer tested genes are dropped.",
+        )
+        setting(st.number_input, "Seed", "seed", step=1)
+
+
+results = st.container()
+with st.expander("Model and test settings"):
+    model_settings()
+with results, messages():
+    calls = gene_calls(analysis, window)
+    headline(counts_sentence(calls))
+    left, right = st.columns(2, gap="large")
+    with left, messages():
+        distributions(calls)
+    with right:
+        hits = st.container()
+        if len(calls.pairs) > 1:
+            show_figure(thresholds.de_overlap(calls.de, calls.pairs), "overlap")
+        with hits, messages():
+            live_hits()
+    show_caveats(analysis, window)

@@ -1,0 +1,40 @@
+"""Personalised pathway analysis of longitudinal case-control omics. See docs/python.md."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from persgp_core.errors import InputError as InputError
+from persgp_core.installation import VERSION
+
+__version__ = VERSION
+
+# Imported on first use, so that `persgp --help` does not wait for pandas.
+_HOMES = {
+    "Analysis": "analysis",
+    "Cache": "cache",
+    "GeneSets": "study.gene_sets",
+    "Pair": "study.records",
+    "Priors": "gp.priors",
+    "Settings": "settings",
+    "Study": "study.records",
+    "Window": "gp.windows",
+    "gene_curves": "details",
+    "load_gene_sets": "study.gene_set_files",
+    "load_study": "study.loading",
+    "open_sample": "samples",
+    "pathway_grid": "details",
+    "progress_bars": "terminal",
+    "revise": "study.build",
+    "simulate": "study.simulation",
+}
+__all__ = ["InputError", *_HOMES]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,3 @@
+from persgp_core.cli import main
+
+raise SystemExit(main())

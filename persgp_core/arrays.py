@@ -1,0 +1,37 @@
+"""Array types, and the array operations that several steps share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+
+def observed_mean(values: Floats, axis: int) -> Floats:
+    """The mean of what is not missing; NaN, without a warning, where everything is."""
+    mean: Floats = values.mean(axis=axis)
+    if not np.isnan(mean).any():
+        return mean
+    observed = ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        mean = np.where(observed, values, 0).sum(axis=axis) / observed.sum(axis=axis)
+    return mean
+
+
+def missing_patterns(observed: Bools) -> tuple[Bools, Ints]:
+    """The distinct columns of `observed` (samples, features) as rows, and each feature's row."""
+    if observed.all():
+        return observed[:, :1].T, np.zeros(observed.shape[1], dtype=np.intp)
+    packed = np.ascontiguousarray(np.packbits(observed, axis=0).T)
+    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    _, first, pattern_of = np.unique(keys, return_index=True, return_inverse=True)
+    return observed[:, first].T, pattern_of
+
+
+def blocks(count: int, size: int) -> list[slice]:
+    """Consecutive slices of at most `size` that cover range(count)."""
+    size = max(size, 1)
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]

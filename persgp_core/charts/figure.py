@@ -1,0 +1,84 @@
+"""A finished chart with its data, ready to be shown or exported."""
+
+import json
+import textwrap
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import altair as alt
+import pandas as pd
+from altair.utils.schemapi import disable_debug_mode
+
+from persgp_core.charts.theme import CONFIG
+
+ImageFormat = Literal["svg", "png", "pdf"]
+PICK = "pick"  # the name of a chart's click selection
+
+# Validating each part as it is built costs more than drawing; the tests validate whole charts.
+disable_debug_mode()
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """Data stay outside Altair: its global data transformer is not safe across threads."""
+
+    title: str
+    caption: str
+    spec: dict[str, Any]  # Vega-Lite, referring to `tables` by name
+    tables: dict[str, pd.DataFrame]
+
+    @classmethod
+    def of(cls, title: str, caption: str, chart: Any, **tables: pd.DataFrame) -> "Figure":
+        spec = chart.to_dict(validate=False) | {"config": CONFIG}
+        return cls(
+            title, caption, spec, {name: table.reset_index(drop=True) for name, table in tables.items()}
+        )
+
+    def standalone(self, titled: bool = True) -> dict[str, Any]:
+        """A complete Vega-Lite specification on a white background."""
+        data = {name: json.loads(table.to_json(orient="records")) for name, table in self.tables.items()}
+        title = {"text": textwrap.wrap(self.title, 75), "subtitle": textwrap.wrap(self.caption, 105)}
+        return self.spec | {"datasets": data, "background": "white"} | ({"title": title} if titled else {})
+
+    def image(self, kind: ImageFormat, titled: bool = True) -> bytes:
+        """PNG has 300 dots per inch."""
+        import vl_convert
+
+        spec = self.standalone(titled)
+        if kind == "svg":
+            return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]).encode()
+        if kind == "pdf":
+            return vl_convert.vegalite_to_pdf(spec, allowed_base_urls=[])
+        return vl_convert.vegalite_to_png(spec, ppi=300, allowed_base_urls=[])
+
+
+def chart_of(table: str) -> alt.Chart:
+    return alt.Chart(alt.NamedData(table))
+
+
+def pick(*fields: str) -> alt.Parameter:
+    """A click that tells the page these fields of the clicked mark."""
+    return alt.selection_point(name=PICK, fields=list(fields), toggle=False)
+
+
+def tips(**titles: str) -> list[alt.Tooltip]:
+    """Tooltips as field='Title', or field='Title|number format'."""
+    return [
+        alt.Tooltip(f"{field}:Q", title=title.partition("|")[0], format=title.partition("|")[2])
+        if "|" in title
+        else alt.Tooltip(f"{field}:N", title=title)
+        for field, title in titles.items()
+    ]
+
+
+def shortened(text: str, width: int) -> str:
+    """Keeps both ends, which is where pathway names differ."""
+    return (
+        text
+        if len(text) <= width
+        else f"{text[: width * 3 // 5].rstrip()}…{text[-(width * 2 // 5 - 1) :].lstrip()}"
+    )
+
+
+def time_title(unit: str | None) -> str:
+    return f"Time ({unit})" if unit else "Time"

@@ -1,0 +1,23 @@
+"""The `persgp` command. Heavy imports wait until the arguments are understood."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from persgp_core.commands.arguments import COMMANDS, build_parser
+from persgp_core.errors import InputError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if not words or words[0] not in (*COMMANDS, "-h", "--help", "--version"):
+        words.insert(0, "dashboard")
+    options = build_parser().parse_args(words)
+    try:
+        import_module(f"persgp_core.commands.{options.command}").main(options)
+    except InputError as error:
+        print(f"persgp: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,1 @@
+"""The commands of `persgp`, a module each, and what they share."""

@@ -1,0 +1,129 @@
+"""The command line's grammar. It imports nothing heavy."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
+from pathlib import Path
+
+from persgp_core.installation import VERSION
+
+
+def _span(text: str) -> tuple[float, float]:
+    try:
+        start, end = map(float, text.split(":"))
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not START:END, as in --window=0:12") from None
+    return start, end
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"{text!r} has no '='")
+    return name, value
+
+
+def _dashboard(parser: ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, metavar="N", help="default: 8501, or the next that is free")
+    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+
+
+def _study(parser: ArgumentParser) -> None:
+    parser.add_argument("expression", metavar="EXPRESSION", help="the matrix of features x samples")
+    parser.add_argument("samples", metavar="SAMPLES", help="the sample sheet")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+    parser.add_argument("--no-cache", action="store_true", help="neither read nor write the cache")
+    add = parser.add_argument_group("input").add_argument
+    add(
+        "--gene-sets",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="repeatable; also hallmark, reactome or go_bp (default: the first two)",
+    )
+    add("--annotation", metavar="FILE", help="maps features to genes")
+    add("--time-unit", choices=["hours", "days", "weeks", "months", "years"])
+    add("--scale", choices=["auto", "log2", "linear", "counts"], default="auto")
+    add("--case", metavar="LABEL", help="the group that holds the cases")
+    add("--control", metavar="LABEL", help="the group that holds the controls")
+    add(
+        "--column",
+        type=_assignment,
+        action="append",
+        default=[],
+        metavar="ROLE=NAME",
+        help="the sheet's column for sample, subject, group, time, pair or event_time",
+    )
+    add(
+        "--date-origin",
+        choices=["subject", "study"],
+        default="subject",
+        help="whose first sample calendar dates count from",
+    )
+    add(
+        "--drop",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="leave out a sample, subject or pair; repeatable",
+    )
+
+
+def _run(parser: ArgumentParser) -> None:
+    _study(parser)
+    add = parser.add_argument_group("analysis").add_argument
+    add(
+        "--window",
+        type=_span,
+        action="append",
+        default=[],
+        metavar="START:END",
+        help="repeatable; write --window=-12:0",
+    )
+    add(
+        "--before-event",
+        type=float,
+        action="append",
+        default=[],
+        metavar="LENGTH",
+        help="a window that ends at each pair's event; repeatable",
+    )
+    add(
+        "--around-event",
+        type=_span,
+        action="append",
+        default=[],
+        metavar="START:END",
+        help="a window whose times count from the event",
+    )
+    add("--bf", type=float, default=4.0, help="the BF threshold (default: 4)")
+    add("--kl", type=float, metavar="VALUE", help="the KL threshold (default: derived from --bf)")
+    add("--fdr", type=float, default=0.1, help="the cut-off for hits (default: 0.1)")
+    add("--null", choices=["matched", "paper"], default="matched")
+    add("--permutations", type=int, metavar="N", help="default: 100,000, or 20 per set if that is more")
+    add("--min-size", type=int, default=5, metavar="N", help="the smallest set tested (default: 5)")
+    add = parser.add_argument_group("model").add_argument
+    add("--baseline", action="store_true", help="centre each subject, so that only shapes are compared")
+    add("--length-scale", type=float, metavar="L", help="in the study's unit (default: from the visits)")
+    add("--length-spread", type=float, metavar="X", help="the prior sd of the length scale, over L")
+    add("--signal-scale", type=float, metavar="X", help="the scale of the prior on the signal's sd")
+    add("--noise-scale", type=float, metavar="X", help="the scale of the prior on the noise variance")
+
+
+COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
+    "dashboard": ("open the dashboard on 127.0.0.1 (the default)", _dashboard),
+    "run": ("the personalised pathway analysis, without a browser", _run),
+}
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="persgp",
+        description="Personalised pathway analysis of longitudinal case-control omics.",
+        epilog="Without a command, persgp [--port N] [--no-browser] opens the dashboard.",
+    )
+    parser.add_argument("--version", action="version", version=f"persgp {VERSION}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, (summary, add_arguments) in COMMANDS.items():
+        add_arguments(commands.add_parser(name, help=summary, description=summary))
+    return parser

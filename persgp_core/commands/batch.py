@@ -1,0 +1,104 @@
+"""What the commands that write a results folder share: reading the input, timing, and writing."""
+
+import json
+import os
+import sys
+import tempfile
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from persgp_core.analysis import Analysis
+from persgp_core.cache import Cache, default_folder
+from persgp_core.errors import InputError
+from persgp_core.report.csv_files import csv_bytes
+from persgp_core.report.summary import study_summary, versions
+from persgp_core.settings import Settings
+from persgp_core.study.gene_set_files import load_gene_sets
+from persgp_core.study.loading import load_study
+from persgp_core.terminal import progress_bars
+from persgp_core.work import in_parallel
+
+
+@dataclass
+class Batch:
+    """Collects a command's output. Nothing reaches the folder until all of it exists."""
+
+    analysis: Analysis
+    seconds: dict[str, float]
+    notes: list[str]
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
+    summary: dict[str, Any] = field(default_factory=dict)
+    headlines: list[str] = field(default_factory=list)
+
+    @contextmanager
+    def timed(self, step: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.seconds[step] = round(time.perf_counter() - start, 3)
+
+
+@contextmanager
+def batch_of(options: Namespace, settings: Settings) -> Iterator[Batch]:
+    _check_writable(options.out)
+    with progress_bars():
+        start = time.perf_counter()
+        analysis = _read(options, settings)
+        notes = [*analysis.study.notes, *analysis.gene_sets.notes]
+        batch = Batch(analysis, {"read": round(time.perf_counter() - start, 3)}, notes)
+        yield batch
+        written = in_parallel("Writing tables", csv_bytes, list(batch.tables.values()))
+    notes = list(dict.fromkeys(batch.notes))
+    summary = {"versions": versions(), "study": study_summary(analysis.study), **batch.summary}
+    summary |= {"notes": notes, "seconds": batch.seconds}
+    files = {f"{name}.csv": data for name, data in zip(batch.tables, written, strict=True)} | batch.files
+    _write(options.out, files | {"summary.json": json.dumps(summary, indent=2, allow_nan=False).encode()})
+    for note in notes:
+        print(f"Note: {note}", file=sys.stderr)
+    print(*batch.headlines, f"Results are in {options.out}", sep="\n")
+
+
+def _read(options: Namespace, settings: Settings) -> Analysis:
+    study = load_study(
+        options.expression,
+        options.samples,
+        options.annotation,
+        columns={role: name or None for role, name in options.column},
+        case=options.case,
+        control=options.control,
+        time_unit=options.time_unit,
+        date_origin=options.date_origin,
+        scale=options.scale,
+        dropped=tuple(options.drop),
+    )
+    cache = Cache(None if options.no_cache else default_folder())
+    return Analysis(study, load_gene_sets(*options.gene_sets), settings, cache)
+
+
+def _check_writable(folder: Path) -> None:
+    existing = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        raise InputError(
+            f"Cannot write to {folder}: {existing} is not a writable folder. Choose another --out."
+        )
+
+
+def _write(folder: Path, files: dict[str, bytes]) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as staging:
+            for name, data in files.items():
+                Path(staging, name).write_bytes(data)
+            for name in files:
+                Path(staging, name).replace(folder / name)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to {folder}: {error.strerror}. Free some space or choose another --out."
+        ) from error

@@ -1,0 +1,149 @@
+"""Close-ups of an analysis: one pathway's genes, and one gene's curves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from persgp_core.analysis import Analysis
+from persgp_core.arrays import Floats, Ints
+from persgp_core.errors import InputError
+from persgp_core.gp.comparison import Comparison
+from persgp_core.gp.curves import BAND_90
+from persgp_core.gp.windows import Window
+from persgp_core.study.records import CASE, CONTROL
+from persgp_core.work import in_parallel
+
+JOINT = "joint"
+_CURVE_POINTS = 40
+
+
+@dataclass(frozen=True)
+class Column:
+    """A comparison as a column of the grid, or a panel of curves."""
+
+    name: str
+    comparison: Comparison
+    scores: Floats  # per feature
+    threshold: float
+    origin: float  # the time on the study's clock at which the comparison's clock reads 0
+    event: float
+
+
+def columns_of(analysis: Analysis, window: Window | None) -> list[Column]:
+    calls, study = analysis.calls(window), analysis.study
+    return [
+        Column(
+            pair.name,
+            analysis.pair_comparison(pair, window),
+            calls.feature_scores[:, index],
+            calls.threshold,
+            study.event_of(pair) if window and window.from_event else 0.0,
+            study.event_of(pair),
+        )
+        for index, pair in enumerate(analysis.pairs_in(window))
+    ]
+
+
+def pathway_grid(analysis: Analysis, pathway: str, window: Window | None = None) -> pd.DataFrame:
+    """One row per gene and pair: gene, pair, feature, score, de, difference. Genes DE in most pairs come first.
+
+    `difference` is case minus control (log2), averaged along the curves. Centred curves have equal
+    averages, so with the baseline option the time course uses their later half.
+    """
+    background = analysis.background(window)
+    members = background.genes_in(pathway)
+    groups = [background.genes.features_of(gene) for gene in members]
+    features, sizes = np.concatenate(groups), [len(group) for group in groups]
+    gene_of = np.repeat(np.arange(len(groups)), sizes)
+
+    def cells(column: Column) -> pd.DataFrame:
+        by_score = np.lexsort((-column.scores[features], gene_of))
+        best = features[by_score[np.cumsum(sizes) - sizes]]
+        return pd.DataFrame(
+            {
+                "gene": background.genes.names[members],
+                "pair": column.name,
+                "feature": analysis.study.features[best],
+                "score": column.scores[best],
+                "de": column.scores[best] > column.threshold,
+                "difference": _mean_difference(analysis, column.comparison, best, window),
+            }
+        )
+
+    grid = pd.concat(in_parallel("Fitting curves", cells, columns_of(analysis, window)), ignore_index=True)
+    by_gene = grid.groupby("gene")
+    order = np.lexsort((grid["gene"], -by_gene["score"].transform("median"), -by_gene["de"].transform("sum")))
+    return grid.iloc[order].reset_index(drop=True)
+
+
+def _mean_difference(
+    analysis: Analysis, comparison: Comparison, features: Ints, window: Window | None
+) -> Floats:
+    first, second = comparison.first.times, comparison.second.times
+    shared = np.linspace(max(first.min(), second.min()), min(first.max(), second.max()), 12)
+    times = shared[6 * analysis.settings.baseline :] if window is None else window.points[::5]
+    case, control = (analysis.scorer.curves(side, times, features).mean for side in comparison.sides[:2])
+    difference: Floats = (case - control).mean(axis=0)
+    return difference
+
+
+@dataclass(frozen=True)
+class GeneCurves:
+    scores: pd.DataFrame  # by pair: feature, score, de, event, window_start, window_end
+    points: pd.DataFrame  # pair, group, subject, sample, time, value
+    curves: pd.DataFrame  # pair, group (case, control or joint), time, mean, low, high: the 90% band
+
+
+def features_named(analysis: Analysis, name: str) -> Ints:
+    """The features of a gene, in any letter case, or the feature with that id."""
+    genes = analysis.gene_map()
+    if (gene := genes.keys.get_indexer(pd.Index([name.upper()]))[0]) >= 0:
+        return genes.features_of(int(gene))
+    if len(found := np.flatnonzero(analysis.study.features.str.upper() == name.upper())):
+        return found
+    raise InputError(
+        f"This study has no gene or feature {name}. It may be spelt otherwise, or have been filtered out."
+    )
+
+
+def gene_curves(analysis: Analysis, gene: str, window: Window | None = None) -> GeneCurves:
+    """Points, curves and scores in each pair. Of a gene's features, each pair shows its highest scoring."""
+    features, study = features_named(analysis, gene), analysis.study
+    scores, points, curves = [], [], []
+    for column in columns_of(analysis, window):
+        feature = features[[np.nan_to_num(column.scores[features], nan=-np.inf).argmax()]]
+        score = column.scores[feature[0]]
+        limits = np.array([window.start, window.end] if window else [np.nan, np.nan])
+        scores.append(
+            (
+                column.name,
+                study.features[feature[0]],
+                score,
+                score > column.threshold,
+                column.event,
+                *limits + column.origin,
+            )
+        )
+        extent = np.append(column.comparison.pooled.times, limits)
+        times = np.linspace(np.nanmin(extent), np.nanmax(extent), _CURVE_POINTS)
+        for group, side in zip((CASE, CONTROL, JOINT), column.comparison.sides, strict=True):
+            fit = analysis.scorer.curves(side, times, feature)
+            bands = zip(
+                times + column.origin, fit.mean[:, 0], BAND_90 * np.sqrt(fit.variance[:, 0]), strict=True
+            )
+            curves += [
+                (column.name, group, time, mean, mean - half, mean + half) for time, mean, half in bands
+            ]
+            if group != JOINT:
+                values = side.values(study, analysis.settings.baseline, feature)[:, 0]
+                subjects = study.samples["subject"].iloc[side.columns]
+                visits = zip(subjects, subjects.index, side.times + column.origin, values, strict=True)
+                points += [(column.name, group, *visit) for visit in visits]
+    return GeneCurves(
+        pd.DataFrame(
+            scores, columns=["pair", "feature", "score", "de", "event", "window_start", "window_end"]
+        ).set_index("pair"),
+        pd.DataFrame(points, columns=["pair", "group", "subject", "sample", "time", "value"]).dropna(),
+        pd.DataFrame(curves, columns=["pair", "group", "time", "mean", "low", "high"]).dropna(),
+    )

@@ -1,0 +1,19 @@
+"""The one error that users are meant to see, and the wording of lists in messages."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """The files or settings cannot be analysed. The message gives the cause and the remedy."""
+
+
+def listing(names: Iterable[object], most: int = 6) -> str:
+    """'a, b, c and 4 more'."""
+    texts = [str(name)[:60] for name in names]
+    shown = ", ".join(texts[:most])
+    return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """'1 gene', '1,200 genes'."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,52 @@
+"""The priors of the model y ~ N(0, s K + n I), K_ij = exp(-(t_i - t_j)^2 / (2 l^2))."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from persgp_core.errors import InputError
+from persgp_core.study.records import Study
+from persgp_core.study.times import weeks_in
+
+SIGNAL_DEGREES = 20
+PAPER_LENGTH_WEEKS = 30
+
+
+@dataclass(frozen=True)
+class Priors:
+    """l ~ Normal(L, length_spread L); sqrt(s) ~ half t(20, signal_scale); n ~ inverse gamma(1/2, noise_scale).
+
+    L is `length_scale`, in the study's time unit; None derives it from the visits.
+    """
+
+    length_scale: float | None = None
+    length_spread: float = math.sqrt(6) / 30
+    signal_scale: float = 1.0
+    noise_scale: float = 0.005
+
+    def __post_init__(self) -> None:
+        if self.length_scale is not None and not 0 < self.length_scale < math.inf:
+            raise InputError("The length scale must be a positive number.")
+        if not 0 <= self.length_spread <= 0.2:
+            raise InputError("The length scale's spread must lie between 0 and 0.2.")
+        if not (1e-3 <= self.signal_scale <= 100 and 1e-6 <= self.noise_scale <= 100):
+            raise InputError(
+                "The signal scale must lie in 0.001 to 100, and the noise scale in 0.000001 to 100."
+            )
+
+
+def default_length_scale(study: Study) -> tuple[float, str]:
+    """The time over which expression is expected to change, and the reason for it."""
+    visits = [np.unique(study.times[columns]) for columns in study.columns_of.values()]
+    repeated = [times for times in visits if len(times) > 1]
+    if not repeated:
+        raise InputError("No subject was sampled at two different times, so there is no time course to fit.")
+    span = float(np.median([np.ptp(times) for times in repeated]))
+    gap = float(np.median(np.concatenate([np.diff(times) for times in repeated])))
+    if study.time_unit is not None:
+        paper = weeks_in(study.time_unit, PAPER_LENGTH_WEEKS)
+        # The slack keeps a study that sits on a boundary on the same side in every unit.
+        if gap <= paper * (1 + 1e-9) and span >= 2 * paper * (1 - 1e-9):
+            return paper, "the paper's 30 weeks, since the visits are close enough and span over a year"
+    return span / 4, "a quarter of the median subject's time span"

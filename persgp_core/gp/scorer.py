@@ -1,0 +1,77 @@
+"""BF- and KL-scores of comparisons, cached so that nothing is fitted twice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+
+from persgp_core.arrays import Floats, Ints, blocks
+from persgp_core.cache import Cache
+from persgp_core.digest import digest
+from persgp_core.gp.comparison import Comparison, Side
+from persgp_core.gp.curves import Curves, predict
+from persgp_core.gp.posterior import log_evidence
+from persgp_core.gp.priors import Priors
+from persgp_core.gp.windows import WINDOW_POINTS, Window
+from persgp_core.study.records import Study
+from persgp_core.work import in_parallel, in_turn
+
+_CURVE_VALUES = 8_000_000  # bounds the memory of the curves that are held at once
+
+
+@dataclass(frozen=True)
+class Scorer:
+    study: Study
+    priors: Priors
+    baseline: bool
+    cache: Cache
+
+    def bf(self, comparison: Comparison) -> Floats:
+        """Eq. 6: log p(y_A) + log p(y_B) - log p(y_A+B), per feature; NaN where untested."""
+        first, second, pooled = in_turn("Scoring", self._log_evidence, comparison.sides)
+        return first + second - pooled
+
+    def kl(self, comparison: Comparison, windows: Sequence[Window]) -> list[Floats]:
+        """Eq. 13 in each window, whose times are on the comparison's own clock."""
+        key = digest("kl", [self._inputs(side) for side in comparison.sides])
+
+        def scores_of(batch: Sequence[Window]) -> list[Floats]:
+            fit = cache(partial(self._kl, comparison, batch))
+            return [
+                self.cache.store_array((key, window), lambda index=index: fit()[index])  # type: ignore[misc]
+                for index, window in enumerate(batch)
+            ]
+
+        at_once = _CURVE_VALUES // (WINDOW_POINTS * len(self.study.features))
+        batches = [windows[part] for part in blocks(len(windows), at_once)]
+        return [scores for batch in in_turn("Scoring", scores_of, batches) for scores in batch]
+
+    def curves(self, side: Side, times: Floats, features: Ints | None = None) -> Curves:
+        return predict(side.times, side.values(self.study, self.baseline, features), self.priors, times)
+
+    def _inputs(self, side: Side) -> tuple[object, ...]:
+        return side.contents(self.study), self.priors, self.baseline
+
+    def _log_evidence(self, side: Side) -> Floats:
+        return self.cache.store_array(
+            ("evidence", self._inputs(side)),
+            lambda: log_evidence(side.times, side.values(self.study, self.baseline), self.priors),
+        )
+
+    def _kl(self, comparison: Comparison, windows: Sequence[Window]) -> Floats:
+        times = np.concatenate([window.points for window in windows])
+        first, second, joint = in_turn("Scoring", partial(self.curves, times=times), comparison.sides)
+
+        def divergence(part: slice) -> Floats:
+            # KL = sum over both sides X and times of (v_X/v_J + v_J/v_X - 2 + (m_X - m_J)^2 (1/v_X + 1/v_J)) / 4
+            m_j, v_j = joint.mean[:, part], joint.variance[:, part]
+            total = np.zeros_like(v_j)
+            for side in (first, second):
+                m_x, v_x = side.mean[:, part], side.variance[:, part]
+                total += ((v_x - v_j) ** 2 + (m_x - m_j) ** 2 * (v_x + v_j)) / (v_x * v_j)
+            summed: Floats = total.reshape(len(windows), WINDOW_POINTS, -1).sum(axis=1) / 4
+            return summed
+
+        parts = blocks(len(self.study.features), 100_000 // len(times))
+        return np.concatenate(in_parallel("Scoring", divergence, parts), axis=1)

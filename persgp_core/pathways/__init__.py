@@ -1,0 +1,1 @@
+"""Scores + gene sets -> enrichment."""

@@ -1,0 +1,91 @@
+"""Gene calls -> the pathway table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from persgp_core.arrays import Bools, Floats
+from persgp_core.errors import InputError
+from persgp_core.pathways.adjustment import false_discovery_rates
+from persgp_core.pathways.genes import Background, GeneMap
+from persgp_core.pathways.permutation import Null, PermutationResult
+from persgp_core.pathways.strata import detectability_strata
+
+
+@dataclass(frozen=True)
+class GeneCalls:
+    """Which genes are DE in which pair."""
+
+    genes: GeneMap
+    pairs: pd.Index
+    threshold: float
+    feature_scores: Floats  # (features, pairs)
+    scores: Floats  # (genes, pairs): the largest among each gene's features
+
+    @property
+    def de(self) -> Bools:
+        return self.scores > self.threshold
+
+    @property
+    def counts(self) -> "pd.Series[int]":
+        return pd.Series(self.de.sum(axis=0), self.pairs, name="de_genes")
+
+    def ranking(self) -> pd.DataFrame:
+        """By gene, those DE in most pairs first: pairs_de, median (score), then each pair's score."""
+        scores = pd.DataFrame(self.scores, self.genes.names, self.pairs)
+        summary = pd.DataFrame({"pairs_de": self.de.sum(axis=1), "median": scores.median(axis=1)})
+        order = np.lexsort((-summary["median"], -summary["pairs_de"]))
+        return pd.concat([summary, scores.add_prefix("score ")], axis=1).iloc[order]
+
+    def informative(self) -> Bools:
+        """The pairs that have a DE gene; the others cannot enter the pathway score."""
+        informative: Bools = self.de.any(axis=0)
+        if not informative.any():
+            highest = np.fmax.reduce(self.scores, axis=None)
+            raise InputError(
+                f"No gene is DE in any pair at a threshold of {self.threshold:.4g}; the highest score is "
+                f"{highest:.3g}. Lower the threshold."
+            )
+        return informative
+
+
+def null_of(name: str, calls: GeneCalls, feature_means: Floats) -> Null:
+    genes = calls.genes
+    if name == "matched":
+        return Null(detectability_strata(genes.mean(feature_means), genes.feature_counts))
+    if len(genes.features) == len(genes.names):
+        return Null(genes.feature_counts)
+    feature_calls = calls.feature_scores[genes.features][:, calls.informative()] > calls.threshold
+    return Null(
+        genes.feature_counts, feature_calls, np.repeat(np.arange(len(genes.names)), genes.feature_counts)
+    )
+
+
+def pathway_table(background: Background, calls: GeneCalls, result: PermutationResult) -> pd.DataFrame:
+    """By pathway, best first: collection, size, score, z, p, fdr, genes."""
+    table = pd.DataFrame(
+        {
+            "collection": background.collections,
+            "size": background.sizes,
+            "score": result.score,
+            "z": result.z,
+            "p": result.p,
+            "fdr": false_discovery_rates(result.p),
+            "genes": driving_genes(background, calls.de.sum(axis=1)),
+        },
+        index=background.sets,
+    )
+    return table.iloc[np.lexsort((-result.z, result.p))]
+
+
+def driving_genes(background: Background, pair_counts: np.ndarray) -> pd.api.extensions.ExtensionArray:
+    """Per set, its DE genes joined by ';', those DE in most pairs first."""
+    order = np.argsort(-pair_counts, kind="stable")[: np.count_nonzero(pair_counts)]
+    members = background.members[:, order]
+    members.sort_indices()
+    names = pa.array(background.genes.names[order], pa.large_string())
+    lists = pa.LargeListArray.from_arrays(members.indptr.astype(np.int64), pc.take(names, members.indices))
+    return pd.array(pc.binary_join(lists, pa.scalar(";", pa.large_string())), dtype="str")

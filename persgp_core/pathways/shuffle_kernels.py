@@ -1,0 +1,129 @@
+"""Compiled loops of the permutation test.
+
+A gene's calls are packed as 16-bit lanes, four pairs to a 64-bit word, so one addition counts
+four pairs. A set's null depends only on how many genes it has in each stratum. One shuffle
+therefore serves all sets: `totals[slot]` holds the calls of the first `slot_counts[slot]`
+genes of a stratum, and a set adds up one slot per stratum.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from persgp_core.arrays import Floats, Ints
+from persgp_core.work import compiled
+
+Words = NDArray[np.uint64]
+
+LANES = 4
+_WORDS_PER_PRODUCT = 12  # 48 factors between 1e-6 and 1e6 cannot overflow
+_TIE = 1 - 1e-11
+
+
+def pack(calls: NDArray[np.bool_]) -> Words:
+    """(rows, pairs) -> (words, rows)."""
+    lanes = np.zeros((len(calls), -(-calls.shape[1] // LANES) * LANES), dtype="<u2")
+    lanes[:, : calls.shape[1]] = calls
+    return np.ascontiguousarray(lanes.view("<u8").T)
+
+
+@compiled
+def draw(
+    order: NDArray[np.uint32], starts: Ints, depths: Ints, random: NDArray[np.uint32], drawn: Ints
+) -> None:
+    """Fill each row of `drawn` with `depths[s]` distinct entries of each stratum s (Fisher-Yates)."""
+    for shuffle in range(len(drawn)):
+        step = np.uint64(0)
+        bits, row = random[shuffle], drawn[shuffle]
+        for stratum in range(len(depths)):
+            end = np.uint64(starts[stratum + 1])
+            for position in range(np.uint64(starts[stratum]), np.uint64(starts[stratum] + depths[stratum])):
+                other = position + (np.uint64(bits[step]) * (end - position) >> np.uint64(32))
+                chosen = order[other]
+                order[other] = order[position]
+                order[position] = chosen
+                row[step] = chosen
+                step += np.uint64(1)
+
+
+@compiled
+def running_totals(calls: Words, drawn: Ints, depths: Ints, slot_at: Ints, totals: Words) -> None:
+    """Add up the calls of the drawn genes. Steps that no set needs write to a spare slot."""
+    for word in range(len(calls)):
+        own, out = calls[word], totals[word]
+        for shuffle in range(len(drawn)):
+            step = np.uint64(0)
+            row = drawn[shuffle]
+            for depth in depths:
+                total = np.uint64(0)
+                for _ in range(depth):
+                    total += own[row[step]]
+                    out[slot_at[step], shuffle] = total
+                    step += np.uint64(1)
+
+
+@compiled
+def remap(rows: Words, places: Ints, gene_at: Ints, calls: Words, de_counts: Floats) -> None:
+    """Put the DE feature rows at `places`, and collect each gene's calls and each pair's DE genes."""
+    for word in range(len(rows)):
+        own, row = calls[word], rows[word]
+        for gene in range(len(own)):
+            own[gene] = 0
+        for index in range(len(places)):
+            own[gene_at[places[index]]] |= row[index]
+        for lane in range(LANES):
+            count = np.uint64(0)
+            for gene in range(len(own)):
+                count += (own[gene] >> np.uint64(16 * lane)) & np.uint64(1)
+            de_counts[word * LANES + lane] = count
+
+
+@compiled
+def compare(
+    totals: Words,
+    set_starts: Ints,
+    set_slots: Ints,
+    per_de_gene: Floats,
+    per_observed: Floats,
+    alpha: float,
+    with_moments: bool,
+    tally: Floats,
+) -> None:
+    """Add to each set's row of `tally`: shuffles that score at least as high; sum and sum of squares of
+    log(product over pairs of shuffled term / observed term). Products are compared, to spare the logs.
+    """
+    words, _, width = totals.shape
+    pair_count = per_observed.shape[1]
+    overlap = np.empty(width, np.uint64)
+    ratio = np.empty(width)
+    folded = np.zeros(width)
+    for index in range(len(per_observed)):
+        for i in range(width):
+            ratio[i] = 1.0
+            folded[i] = 0.0
+        for word in range(words):
+            for i in range(width):
+                overlap[i] = 0
+            for entry in range(set_starts[index], set_starts[index + 1]):
+                slot = set_slots[entry]
+                for i in range(width):
+                    overlap[i] += totals[word, slot, i]
+            for pair in range(word * LANES, min((word + 1) * LANES, pair_count)):
+                shift, scale = np.uint64(16 * (pair - word * LANES)), per_observed[index, pair]
+                for i in range(width):
+                    count = np.int32((overlap[i] >> shift) & np.uint64(0xFFFF))
+                    ratio[i] *= (count * per_de_gene[pair, i] + alpha) * scale
+            if (word + 1) % _WORDS_PER_PRODUCT == 0:
+                for i in range(width):
+                    folded[i] += np.log(ratio[i])
+                    ratio[i] = 1.0
+        matched = 0
+        if with_moments or words >= _WORDS_PER_PRODUCT:
+            for i in range(width):
+                log_ratio = folded[i] + np.log(ratio[i])
+                matched += log_ratio >= _TIE - 1
+                tally[index, 1] += log_ratio
+                tally[index, 2] += log_ratio * log_ratio
+        else:
+            for i in range(width):
+                matched += ratio[i] >= _TIE
+        tally[index, 0] += matched

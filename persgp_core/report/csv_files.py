@@ -1,0 +1,34 @@
+"""Tables as CSV, in which text stays text."""
+
+import io
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+# Spreadsheets run a cell that starts like this, unless it is just a number.
+_FORMULA = r"\s*[=+\-@]|[\t\r]"
+_NUMBER = r"[+-]?\d+(\.\d+)?"
+
+
+def flat(table: pd.DataFrame) -> pd.DataFrame:
+    """A named index becomes the first columns."""
+    return table.reset_index(drop=not any(table.index.names), allow_duplicates=True)
+
+
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    table = flat(table)
+    columns = [
+        pa.array(column if column.dtype.kind in "fiub" else _inert(column.astype("str")), from_pandas=True)
+        for _, column in table.items()
+    ]
+    written = io.BytesIO()
+    pyarrow.csv.write_csv(
+        pa.table(columns, names=list(_inert(pd.Series(table.columns, dtype="str")))), written
+    )
+    return written.getvalue()
+
+
+def _inert(text: "pd.Series[str]") -> "pd.Series[str]":
+    risky = text.str.match(_FORMULA) & ~text.str.fullmatch(_NUMBER)
+    return text.where(~risky, "'" + text) if risky.any() else text

@@ -1,0 +1,46 @@
+"""What an analysis was run on and with, for summary.json and reports."""
+
+import platform
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any
+
+from persgp_core.analysis import Analysis
+from persgp_core.installation import VERSION
+from persgp_core.study.records import CASE, CONTROL, Study
+
+
+def versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("numpy", "scipy", "pandas", "numba")}
+    return {"persgp": VERSION, "python": platform.python_version(), **libraries}
+
+
+def study_summary(study: Study) -> dict[str, Any]:
+    return {
+        "name": study.name,
+        "features": len(study.features),
+        "samples": len(study.samples),
+        "cases": len(study.subjects_in(CASE)),
+        "controls": len(study.subjects_in(CONTROL)),
+        "groups": dict(study.labels),
+        "time_unit": study.time_unit,
+        "scale": study.scale,
+        "scale_reason": study.scale_reason,
+    }
+
+
+def resolved_settings(analysis: Analysis) -> dict[str, Any]:
+    """With every default worked out."""
+    settings, study = analysis.settings, analysis.study
+    return asdict(settings) | {
+        "windows": {name: asdict(window) for name, window in analysis.windows.items() if window},
+        "kl": {name: analysis.threshold(window) for name, window in analysis.windows.items() if window},
+        "priors": asdict(analysis.scorer.priors),
+        "length_scale": analysis.length_scale[0],
+        "length_scale_reason": analysis.length_scale[1],
+        "permutations": settings.permutation_budget(len(analysis.background().sets)),
+        "time_unit": study.time_unit,
+        "scale": study.scale,
+        "design": study.dataset.choices.design,
+        "gene_sets": list(analysis.gene_sets.collections.unique()),
+    }

@@ -1,0 +1,1 @@
+"""Files -> Study: readers, sample sheet, transforms, pairing, simulation."""

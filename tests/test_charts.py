@@ -1,0 +1,48 @@
+import json
+from xml.etree import ElementTree
+
+import altair as alt
+import pytest
+
+from persgp_core import Window, views
+from persgp_core.charts import design, pathways, thresholds
+from persgp_core.pathways.names import readable
+
+WINDOW = Window.before_event(26)
+FIGURES = {
+    "timeline": lambda a: design.timeline(a.study, [WINDOW, Window(40, 60)]),
+    "bf": lambda a: thresholds.bf_distribution(a.scores().to_numpy(), 4),
+    "kl": lambda a: thresholds.kl_density(a.derived_kl_threshold(WINDOW), 200, "window"),
+    "counts": lambda a: thresholds.de_counts(a.calls().counts),
+    "overlap": lambda a: thresholds.de_overlap(a.calls().de, a.calls().pairs),
+    "ranked": lambda a: pathways.ranked_pathways(views.with_status(a, None).head(), "Top"),
+    "grid": lambda a: views.pathway_figure(a, None, a.pathways().index[0]),
+    "curves": lambda a: views.gene_figure(a, WINDOW, a.study.genes[0]),
+}
+
+
+def assert_draws(figure):
+    """Valid Vega-Lite whose SVG has marks for its data."""
+    alt.VConcatChart.validate(
+        {"vconcat": [{k: v for k, v in figure.spec.items() if k not in ("$schema", "config", "params")}]}
+    )
+    json.dumps(figure.standalone(), allow_nan=False)
+    svg = ElementTree.fromstring(figure.image("svg"))
+    assert any("role-mark" in group.get("class", "") and len(group) for group in svg.iter())
+
+
+@pytest.mark.parametrize("name", FIGURES)
+def test_each_chart_is_valid_and_draws_its_data(small, name):
+    assert_draws(FIGURES[name](small))
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("HALLMARK_IL6_JAK_STAT3_SIGNALING", "IL6 JAK STAT3 signaling (Hallmark)"),
+        ("GOBP_RRNA_PROCESSING", "rRNA processing (GO)"),
+        ("my_set <b>", "my_set <b>"),
+    ],
+)
+def test_readable_names(name, expected):
+    assert readable(name) == expected
