@@ -29,9 +29,7 @@ def open_study(analysis: Analysis) -> None:
         link("pathways", "See the pathways")
         link("pairs", "Check pairs and windows")
     reading_form(study.dataset, study, "open", workspace.change_choices)
-    gene_set_picker(
-        analysis.gene_sets, "open", lambda chosen: workspace.update(replace(analysis, gene_sets=chosen))
-    )
+    gene_set_picker(analysis.gene_sets, "open", lambda chosen: workspace.update(replace(analysis, gene_sets=chosen)))
     gene_set_fit(analysis)
 
 
@@ -41,9 +39,7 @@ def new_study() -> None:
         with place:
             label(sample.title)
             remark(sample.description)
-            if st.button(
-                f"Open {sample.title[0].lower() + sample.title[1:]}", key=f"sample-{name}", type="primary"
-            ):
+            if st.button(f"Open {sample.title[0].lower() + sample.title[1:]}", key=f"sample-{name}", type="primary"):
                 with st.spinner("Opening…"):
                     workspace.open(shared_cache().remember(("sample", name), sample.load))
                 go_to("pathways")
@@ -56,15 +52,14 @@ def storage() -> None:
     cache = shared_cache()
     with st.expander("What is kept on this computer"):
         remark(
-            f"Scores are cached in {cache.folder} ({cache.disk_bytes() / 1e6:,.1f} MB), so that nothing is computed twice."
+            f"Scores are cached in {cache.folder} ({cache.disk_bytes() / 1e6:,.1f} MB), "
+            "so that nothing is computed twice."
         )
         st.button("Clear the cache", icon=":material/delete:", on_click=cache.clear)
 
 
 if workspace.analysis is None:
-    headline(
-        "Find the pathways that a disease disturbs in every patient, even when each disturbs different genes."
-    )
+    headline("Find the pathways that a disease disturbs in every patient, even when each disturbs different genes.")
     new_study()
 elif section("data_section", ["This study", "Open another"]) == "This study":
     open_study(workspace.analysis)

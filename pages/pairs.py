@@ -34,7 +34,8 @@ def apply_pairs(edited: pd.DataFrame) -> None:
         chosen = () if controls is None else tuple(controls)
         if bool(case) != bool(chosen):
             raise InputError(
-                f"Pair {name or case or chosen[0]} needs a case and at least one control. Complete it or delete its row."
+                f"Pair {name or case or chosen[0]} needs a case and at least one control. "
+                "Complete it or delete its row."
             )
         if case:
             pairs.append(Pair((name or case).strip(), case, chosen))
@@ -48,8 +49,7 @@ def apply_pairs(edited: pd.DataFrame) -> None:
 
 def pair_editor() -> None:
     table = pd.DataFrame(
-        [(pair.name, pair.case, list(pair.controls)) for pair in study.pairs],
-        columns=["pair", "case", "controls"],
+        [(pair.name, pair.case, list(pair.controls)) for pair in study.pairs], columns=["pair", "case", "controls"]
     )
     columns = {
         "pair": st.column_config.TextColumn("Pair"),
@@ -66,12 +66,7 @@ def pair_editor() -> None:
     )
     changed = edited.astype(str).to_numpy().tolist() != table.astype(str).to_numpy().tolist()
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button(
-            "Apply pairs",
-            type="primary",
-            disabled=not changed,
-            on_click=guarded(partial(apply_pairs, edited)),
-        )
+        st.button("Apply pairs", type="primary", disabled=not changed, on_click=guarded(partial(apply_pairs, edited)))
         if study.dataset.choices.pairs is not None:
             st.button("Undo my pairs", on_click=guarded(lambda: workspace.change_choices(pairs=None)))
         download(
@@ -117,9 +112,7 @@ def window_editor() -> None:
                 start = st.number_input(f"From{unit}", value=first, step=1.0, format="%g")
                 make = partial(Window, start, st.number_input(f"To{unit}", value=last, step=1.0, format="%g"))
             else:
-                usual = min(
-                    weeks_in(study.time_unit, 26) if study.time_unit else last - first, (last - first) / 2
-                )
+                usual = min(weeks_in(study.time_unit, 26) if study.time_unit else last - first, (last - first) / 2)
                 make = partial(
                     Window.before_event,
                     st.number_input(f"Length{unit}", value=float(f"{usual:.2g}"), step=1.0, format="%g"),
@@ -130,9 +123,7 @@ def window_editor() -> None:
 
 
 if not study.has_time:
-    explain(
-        "This study has no time axis, so it has no pairs or windows. Choose a time column on the Data page."
-    )
+    explain("This study has no time axis, so it has no pairs or windows. Choose a time column on the Data page.")
     link("data")
     raise PageEnds
 headline(

@@ -60,9 +60,7 @@ def detail(pathway: str, row: "pd.Series[float]") -> None:
     show_figure(figure, "grid", lambda point: view.update(gene=point["gene"], next_page="genes"))
     floor = 1 / (1 + analysis.settings.permutation_budget(len(everything)))
     limit = " (the smallest possible)" if row["p"] <= floor else ""
-    remark(
-        f"z {row['z']:.1f}, p {row['p']:.2g}{limit}, FDR {row['fdr']:.2g}. Click a gene to see its curves."
-    )
+    remark(f"z {row['z']:.1f}, p {row['p']:.2g}{limit}, FDR {row['fdr']:.2g}. Click a gene to see its curves.")
     if row["size"] > 20:
         option(st.toggle, "Show more genes", "all_genes", False)
 
@@ -83,8 +81,6 @@ with left:
 with right, messages():
     detail(selected, everything.loc[selected])
 show_table(
-    shown[["status", "size", "z", "p", "fdr", "score", "genes"]],
-    "pathways",
-    lambda name: view.update(pathway=name),
+    shown[["status", "size", "z", "p", "fdr", "score", "genes"]], "pathways", lambda name: view.update(pathway=name)
 )
 show_caveats(analysis, window)

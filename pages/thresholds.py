@@ -25,7 +25,10 @@ settings = analysis.settings
 def counts_sentence(calls: GeneCalls) -> str:
     fewest, most = calls.counts.min(), calls.counts.max()
     span = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
-    return f"At {score_name(window)} above {calls.threshold:,.4g}, each pair has {span} DE genes of {len(calls.genes.names):,}."
+    return (
+        f"At {score_name(window)} above {calls.threshold:,.4g}, "
+        f"each pair has {span} DE genes of {len(calls.genes.names):,}."
+    )
 
 
 def distributions(calls: GeneCalls) -> None:
@@ -39,9 +42,7 @@ def distributions(calls: GeneCalls) -> None:
 def live_hits() -> None:
     table = pathway_results(analysis, window)
     figure = ranked_pathways(table.head(8), hits_sentence(analysis, window, table))
-    show_figure(
-        figure, "hits", lambda point: workspace.view.update(pathway=point["pathway"], next_page="pathways")
-    )
+    show_figure(figure, "hits", lambda point: workspace.view.update(pathway=point["pathway"], next_page="pathways"))
     if page := workspace.view.pop("next_page", None):
         go_to(page)
 
@@ -71,30 +72,13 @@ def model_settings() -> None:
             step=1.0,
         )
         prior("Its spread", "length_spread", "The prior sd of the length scale, as a share of it.", step=0.01)
-        prior(
-            "Signal scale",
-            "signal_scale",
-            "Scale of the half-t prior on the curves' sd, in log2 units.",
-            step=0.1,
-        )
-        prior(
-            "Noise scale",
-            "noise_scale",
-            "Scale of the inverse gamma prior on the noise variance.",
-            step=0.001,
-        )
+        prior("Signal scale", "signal_scale", "Scale of the half-t prior on the curves' sd, in log2 units.", step=0.1)
+        prior("Noise scale", "noise_scale", "Scale of the inverse gamma prior on the noise variance.", step=0.001)
     remark(f"The length scale is {length:.4g} {unit}: {reason}.")
     nulls = {"matched": "Matched genes", "paper": "All genes, as published"}
     with st.container(horizontal=True):
         tip = "Highly expressed genes, and genes with many probes, are DE more often. The matched null allows for that."
-        setting(
-            st.selectbox,
-            "Compare pathways with",
-            "null",
-            options=list(nulls),
-            format_func=nulls.get,
-            help=tip,
-        )
+        setting(st.selectbox, "Compare pathways with", "null", options=list(nulls), format_func=nulls.get, help=tip)
         setting(
             optional_number,
             "Permutations",
@@ -103,13 +87,7 @@ def model_settings() -> None:
             placeholder="automatic",
             help="By default 100,000, or 20 per set if that is more.",
         )
-        setting(
-            st.number_input,
-            "Smallest set",
-            "min_size",
-            step=1,
-            help="Sets with fewer tested genes are dropped.",
-        )
+        setting(st.number_input, "Smallest set", "min_size", step=1, help="Sets with fewer tested genes are dropped.")
         setting(st.number_input, "Seed", "seed", step=1)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from persgp_core.arrays import Bools, Floats, observed_mean
+from persgp_core.arrays import Bools, Floats, any_observed, observed_mean
 from persgp_core.cache import Cache
 from persgp_core.digest import digest
 from persgp_core.errors import InputError, listing
@@ -88,9 +88,7 @@ class Analysis:
         origins = None
         if window is not None and window.from_event:
             origins = dict.fromkeys(pair.subjects, self.study.event_of(pair))
-        return Comparison(
-            Side.of(self.study, [pair.case], origins), Side.of(self.study, pair.controls, origins)
-        )
+        return Comparison(Side.of(self.study, [pair.case], origins), Side.of(self.study, pair.controls, origins))
 
     def score(self, comparison: Comparison, window: Window | None) -> Floats:
         """Per feature: the BF-score, or the KL-score in a window."""
@@ -99,26 +97,18 @@ class Analysis:
     def scores(self, window: Window | None = None) -> pd.DataFrame:
         """Features x pairs: BF-scores, or KL-scores in a window. NaN where untested."""
         pairs = self.pairs_in(window)
-        return pd.DataFrame(
-            self._scores(window), self.study.features, pd.Index([pair.name for pair in pairs])
-        )
+        return pd.DataFrame(self._scores(window), self.study.features, pd.Index([pair.name for pair in pairs]))
 
     def derived_kl_threshold(self, window: Window) -> DerivedThreshold:
         def derive() -> DerivedThreshold:
             taking_part = [pair in self.pairs_in(window) for pair in self.study.pairs]
-            return derive_kl_threshold(
-                self._scores(None)[:, taking_part], self._scores(window), self.settings.bf
-            )
+            return derive_kl_threshold(self._scores(None)[:, taking_part], self._scores(window), self.settings.bf)
 
         return self.cache.remember(("kl threshold", self._score_inputs(window), self.settings.bf), derive)
 
     def threshold(self, window: Window | None = None) -> float:
         """The score above which a gene is DE."""
-        return (
-            self.settings.bf
-            if window is None
-            else self.settings.kl or self.derived_kl_threshold(window).value
-        )
+        return self.settings.bf if window is None else self.settings.kl or self.derived_kl_threshold(window).value
 
     @property
     def feature_genes(self) -> "pd.Series[str]":
@@ -134,19 +124,15 @@ class Analysis:
 
     def sets_within(self, genes: GeneMap) -> Background:
         inputs = ("background", genes, self.gene_sets, self.settings.min_size)
-        return self.cache.remember(
-            inputs, lambda: Background.of(genes, self.gene_sets, self.settings.min_size)
-        )
+        return self.cache.remember(inputs, lambda: Background.of(genes, self.gene_sets, self.settings.min_size))
 
     def calls(self, window: Window | None = None) -> GeneCalls:
         def by_gene() -> tuple[GeneMap, Floats]:
-            genes = self.gene_map(~np.isnan(scores).all(axis=1))
+            genes = self.gene_map(any_observed(scores, axis=1))
             return genes, genes.largest(scores)
 
         scores = self._scores(window)
-        genes, gene_scores = self.cache.remember(
-            ("gene scores", self._score_inputs(window), self.gene_sets), by_gene
-        )
+        genes, gene_scores = self.cache.remember(("gene scores", self._score_inputs(window), self.gene_sets), by_gene)
         names = pd.Index([pair.name for pair in self.pairs_in(window)], name="pair")
         return GeneCalls(genes, names, self.threshold(window), scores, gene_scores)
 
@@ -166,12 +152,7 @@ class Analysis:
             calls = self.calls(window)
             return pathway_table(self.background(window), calls, self.test(calls))
 
-        inputs = (
-            "pathways",
-            self._score_inputs(window),
-            self.gene_sets,
-            replace(self.settings, windows=(), fdr=1),
-        )
+        inputs = ("pathways", self._score_inputs(window), self.gene_sets, replace(self.settings, windows=(), fdr=1))
         return self.cache.remember(inputs, tabulate).copy(deep=False)
 
     def hits(self, window: Window | None = None) -> pd.DataFrame:
@@ -197,9 +178,7 @@ class Analysis:
         def score_pairs() -> Floats:
             label = "Scoring genes" if window is None else f"Scoring genes, {self.name_of(window)}"
             columns = in_turn(
-                label,
-                lambda pair: self.score(self.pair_comparison(pair, window), window),
-                self.pairs_in(window),
+                label, lambda pair: self.score(self.pair_comparison(pair, window), window), self.pairs_in(window)
             )
             scores: Floats = np.array(columns, dtype=float).T
             if np.isnan(scores).all():

@@ -21,6 +21,10 @@ def observed_mean(values: Floats, axis: int) -> Floats:
     return mean
 
 
+def any_observed(values: Floats, axis: int) -> Bools:
+    return ~np.asarray(np.isnan(values).all(axis=axis))
+
+
 def missing_patterns(observed: Bools) -> tuple[Bools, Ints]:
     """The distinct columns of `observed` (samples, features) as rows, and each feature's row."""
     if observed.all():

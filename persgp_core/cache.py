@@ -86,9 +86,7 @@ class Cache:
     def __init__(self, folder: Path | None = None, disk_limit: int = DISK_LIMIT) -> None:
         self.folder = folder
         self._disk_limit = disk_limit
-        self._memory: LRUCache[str, object] = LRUCache(
-            MEMORY_LIMIT, getsizeof=lambda value: _size(value) + 2000
-        )
+        self._memory: LRUCache[str, object] = LRUCache(MEMORY_LIMIT, getsizeof=lambda value: _size(value) + 2000)
         self._lock = threading.Lock()
         self._computing: dict[str, threading.Event] = {}
         self._disk = self._open()
@@ -147,7 +145,15 @@ class Cache:
         try:
             make_private(self.folder)
             return diskcache.Cache(
-                self.folder / "results", timeout=2, disk=_BytesOnly, size_limit=self._disk_limit, cull_limit=0
+                self.folder / "results",
+                timeout=2,
+                disk=_BytesOnly,
+                size_limit=self._disk_limit,
+                cull_limit=0,
+                # A memory-mapped file that is damaged, or on a full disk, kills the whole process.
+                sqlite_mmap_size=0,
+                sqlite_journal_mode="truncate",
+                sqlite_synchronous=0,
             )
         except _DISK_FAULTS as fault:
             if not (retry and _is_damage(fault)):

@@ -33,19 +33,11 @@ def caveats(analysis: Analysis, window: Window | None = None) -> list[str]:
     notes = [] if window is None else window_caveats(analysis, window)
     untested = np.isnan(calls.feature_scores).sum(axis=0)
     if untested.any():
-        per_pair = [
-            f"{count:,} in {pair}" for pair, count in zip(calls.pairs, untested, strict=True) if count
-        ]
-        notes.append(
-            f"Features untested because a side has under 3 observed values: {listing(per_pair, 12)}."
-        )
+        per_pair = [f"{count:,} in {pair}" for pair, count in zip(calls.pairs, untested, strict=True) if count]
+        notes.append(f"Features untested because a side has under 3 observed values: {listing(per_pair, 12)}.")
     if 0 < len(silent := calls.pairs[calls.counts == 0]) < len(calls.pairs):
         notes.append(f"No DE gene, so left out of the pathway score: {listing(silent, 30)}.")
-    if (
-        window is not None
-        and settings.kl is None
-        and (margin := analysis.derived_kl_threshold(window).bf_margin) > 1
-    ):
+    if window is not None and settings.kl is None and (margin := analysis.derived_kl_threshold(window).bf_margin) > 1:
         notes.append(
             f"Under {FEWEST_BORDERLINE} scores lie within 1 of the BF threshold, so the KL threshold comes from "
             f"those within {margin:.2g}."

@@ -77,9 +77,7 @@ def pathway_grid(analysis: Analysis, pathway: str, window: Window | None = None)
     return grid.iloc[order].reset_index(drop=True)
 
 
-def _mean_difference(
-    analysis: Analysis, comparison: Comparison, features: Ints, window: Window | None
-) -> Floats:
+def _mean_difference(analysis: Analysis, comparison: Comparison, features: Ints, window: Window | None) -> Floats:
     first, second = comparison.first.times, comparison.second.times
     shared = np.linspace(max(first.min(), second.min()), min(first.max(), second.max()), 12)
     times = shared[6 * analysis.settings.baseline :] if window is None else window.points[::5]
@@ -102,9 +100,7 @@ def features_named(analysis: Analysis, name: str) -> Ints:
         return genes.features_of(int(gene))
     if len(found := np.flatnonzero(analysis.study.features.str.upper() == name.upper())):
         return found
-    raise InputError(
-        f"This study has no gene or feature {name}. It may be spelt otherwise, or have been filtered out."
-    )
+    raise InputError(f"This study has no gene or feature {name}. It may be spelt otherwise, or have been filtered out.")
 
 
 def gene_curves(analysis: Analysis, gene: str, window: Window | None = None) -> GeneCurves:
@@ -129,12 +125,8 @@ def gene_curves(analysis: Analysis, gene: str, window: Window | None = None) -> 
         times = np.linspace(np.nanmin(extent), np.nanmax(extent), _CURVE_POINTS)
         for group, side in zip((CASE, CONTROL, JOINT), column.comparison.sides, strict=True):
             fit = analysis.scorer.curves(side, times, feature)
-            bands = zip(
-                times + column.origin, fit.mean[:, 0], BAND_90 * np.sqrt(fit.variance[:, 0]), strict=True
-            )
-            curves += [
-                (column.name, group, time, mean, mean - half, mean + half) for time, mean, half in bands
-            ]
+            bands = zip(times + column.origin, fit.mean[:, 0], BAND_90 * np.sqrt(fit.variance[:, 0]), strict=True)
+            curves += [(column.name, group, time, mean, mean - half, mean + half) for time, mean, half in bands]
             if group != JOINT:
                 values = side.values(study, analysis.settings.baseline, feature)[:, 0]
                 subjects = study.samples["subject"].iloc[side.columns]

@@ -29,9 +29,7 @@ def _feed(hasher: Any, part: object) -> None:
     elif isinstance(own := getattr(part, "digest", None), str):
         hasher.update(own.encode())
     elif dataclasses.is_dataclass(part):
-        _feed(
-            hasher, [type(part).__name__, *(getattr(part, field.name) for field in dataclasses.fields(part))]
-        )
+        _feed(hasher, [type(part).__name__, *(getattr(part, field.name) for field in dataclasses.fields(part))])
     elif part is None or isinstance(part, str | int | float | np.generic):
         hasher.update(f"{part!r};".encode())
     else:

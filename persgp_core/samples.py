@@ -27,9 +27,7 @@ def _credited(study: Study, credit: str) -> Study:
 
 def _flu() -> Analysis:
     folder = SAMPLE_DATA / "flu"
-    study = load_study(
-        folder / "expression.csv.gz", folder / "samples.csv", name="Flu challenge", time_unit="hours"
-    )
+    study = load_study(folder / "expression.csv.gz", folder / "samples.csv", name="Flu challenge", time_unit="hours")
     credit = "Huang et al. 2011, PLoS Genetics; GEO GSE30550. Cases fell ill after the challenge; controls did not."
     return Analysis(
         _credited(study, credit), load_gene_sets(*BUNDLED), Settings(windows=(Window(0, 12), Window(60, 84)))
@@ -40,15 +38,11 @@ def _simulated() -> Analysis:
     gene_sets = load_gene_sets()
     simulation = simulate(gene_sets)
     credit = f"Simulated: no real people. The planted pathways are {listing(simulation.planted)}."
-    return Analysis(
-        _credited(simulation.study(), credit), gene_sets, Settings(windows=(Window.before_event(26),))
-    )
+    return Analysis(_credited(simulation.study(), credit), gene_sets, Settings(windows=(Window.before_event(26),)))
 
 
 SAMPLES = {
-    "flu": Sample(
-        "Flu challenge", "Blood of 17 adults in the five days after influenza exposure. Real data.", _flu
-    ),
+    "flu": Sample("Flu challenge", "Blood of 17 adults in the five days after influenza exposure. Real data.", _flu),
     "simulated": Sample(
         "Simulated study",
         "Six simulated pairs of children, with four pathways planted before seroconversion.",

@@ -12,12 +12,7 @@ from persgp_core.work import watching
 @contextmanager
 def progress_bars() -> Iterator[None]:
     """Show a bar on standard error for each step of the work done inside the block."""
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeElapsedColumn(),
-    )
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     bars = Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
     tasks: dict[str, TaskID] = {}
 

@@ -26,9 +26,7 @@ def with_status(analysis: Analysis, window: Window | None) -> pd.DataFrame:
 
 
 def pathway_figure(analysis: Analysis, window: Window | None, pathway: str, most: int = 20) -> Figure:
-    return pathways.gene_grid(
-        pathway_grid(analysis, pathway, window), readable(pathway), score_name(window), most
-    )
+    return pathways.gene_grid(pathway_grid(analysis, pathway, window), readable(pathway), score_name(window), most)
 
 
 def gene_figure(analysis: Analysis, window: Window | None, gene: str) -> Figure:

@@ -42,9 +42,7 @@ def compiled(function: Kernel) -> Kernel:
                 import numba
 
                 fast = {"reassoc", "contract", "nsz", "arcp"}  # NaN and infinity keep their meaning
-                kernels.append(
-                    numba.njit(function, nogil=True, cache=True, fastmath=fast, error_model="numpy")
-                )
+                kernels.append(numba.njit(function, nogil=True, cache=True, fastmath=fast, error_model="numpy"))
         return kernels[0](*arguments)
 
     return cast(Kernel, call)

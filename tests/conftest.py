@@ -4,12 +4,7 @@ from hypothesis import HealthCheck, settings
 from persgp_core import Analysis, Settings, Window, load_gene_sets, open_sample, simulate
 
 settings.register_profile(
-    "seeded",
-    derandomize=True,
-    deadline=None,
-    max_examples=25,
-    database=None,
-    suppress_health_check=list(HealthCheck),
+    "seeded", derandomize=True, deadline=None, max_examples=25, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 

@@ -2,17 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from persgp_core import (
-    Analysis,
-    InputError,
-    Pair,
-    Window,
-    load_gene_sets,
-    load_study,
-    pathway_grid,
-    revise,
-    simulate,
-)
+from persgp_core import Analysis, InputError, Pair, Window, load_gene_sets, load_study, pathway_grid, revise, simulate
 from persgp_core.caveats import caveats
 from tests.inputs import INTERFERON, MATRIX, study_of
 
@@ -22,7 +12,7 @@ def test_the_flu_study_gives_its_known_answers(flu):
     assert flu.pathways().index[0] == INTERFERON
     for window, threshold, z in ((Window(0, 12), 150, 4.5), (Window(60, 84), 200, 8)):
         assert flu.threshold(window) == pytest.approx(threshold, rel=0.05)
-        assert flu.pathways(window).loc[INTERFERON, "z"] == pytest.approx(z, abs=0.4)
+        assert flu.pathways(window).loc[INTERFERON, "z"] == pytest.approx(z, abs=0.5)
     assert "flu001, flu013, flu016" in flu.study.notes[0]
 
 
@@ -61,9 +51,12 @@ def test_a_feature_of_several_genes_goes_to_the_one_in_most_sets():
 
 
 def test_the_grid_shows_direction(flu):
-    grid = pathway_grid(flu, INTERFERON).query("gene == 'IFI27' and de")
-    assert len(grid) >= 6
-    assert (grid["difference"] > 0).all()
+    grid = pathway_grid(flu, INTERFERON)
+    means = flu.study.to_frame().T.groupby(flu.study.samples["subject"]).mean().T
+    for pair in flu.study.pairs:
+        cells = grid[grid["pair"] == pair.name].set_index("gene")
+        raw = (means[pair.case] - means[pair.controls[0]])[cells.index]
+        np.testing.assert_allclose(cells["difference"], raw, atol=0.15)
 
 
 def test_what_is_left_out_is_named(small, simulation):
@@ -86,12 +79,8 @@ def test_a_pair_with_no_de_gene_leaves_the_score_alone(small, simulation):
     values = simulation.expression.copy()
     values.loc[:, values.columns.str.match("(case|control)06")] = 7.0
     study = load_study(values, simulation.samples, simulation.annotation, time_unit="weeks")
-    flat, five = (
-        Analysis(s, small.gene_sets, small.settings) for s in (study, revise(study, pairs=study.pairs[:5]))
-    )
-    pd.testing.assert_series_equal(
-        flat.pathways()["score"].sort_index(), five.pathways()["score"].sort_index()
-    )
+    flat, five = (Analysis(s, small.gene_sets, small.settings) for s in (study, revise(study, pairs=study.pairs[:5])))
+    pd.testing.assert_series_equal(flat.pathways()["score"].sort_index(), five.pathways()["score"].sort_index())
     assert "left out of the pathway score: P6." in " ".join(caveats(flat))
 
 

@@ -14,11 +14,7 @@ from persgp_core.gp import scorer
 def fits(monkeypatch):
     """The names of the expensive steps that ran."""
     ran = []
-    for module, name in (
-        (scorer, "log_evidence"),
-        (scorer, "predict"),
-        (analysis_module, "permutation_test"),
-    ):
+    for module, name in ((scorer, "log_evidence"), (scorer, "predict"), (analysis_module, "permutation_test")):
         step = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *args, step=step, name=name: ran.append(name) or step(*args))
     return ran
@@ -74,11 +70,7 @@ def stored(folder, value=1.0, **options):
 @pytest.mark.parametrize("pattern", ["*.val", "cache.db*"])
 @pytest.mark.parametrize(
     "damage",
-    [
-        lambda data: data[: len(data) // 2],
-        lambda data: data[:900] + b"?" * 9000 + data[9900:],
-        lambda _: b"junk" * 999,
-    ],
+    [lambda data: data[: len(data) // 2], lambda data: data[:900] + b"?" * 9000 + data[9900:], lambda _: b"junk" * 999],
 )
 def test_damage_costs_time_and_heals(tmp_path, pattern, damage):
     stored(tmp_path)

@@ -16,14 +16,9 @@ def command(files, out, *more, name="run"):
 
 
 def test_run_writes_the_numbers_of_the_python_api(files, small, tmp_path, capsys):
-    assert (
-        main(command(files, tmp_path, "--before-event", "26", "--window=-5:40", "--permutations", "5000"))
-        == 0
-    )
+    assert main(command(files, tmp_path, "--before-event", "26", "--window=-5:40", "--permutations", "5000")) == 0
     assert "Scoring genes" in capsys.readouterr().err
-    np.testing.assert_allclose(
-        pd.read_csv(tmp_path / "bf.csv", index_col="feature"), small.scores(), rtol=1e-6
-    )
+    np.testing.assert_allclose(pd.read_csv(tmp_path / "bf.csv", index_col="feature"), small.scores(), rtol=1e-6)
     kl = pd.read_csv(tmp_path / "kl.csv", index_col=["analysis", "feature"])
     pathways = pd.read_csv(tmp_path / "pathways.csv")
     assert list(pathways.columns[:9]) == [
@@ -66,14 +61,7 @@ def test_bad_input_exits_with_2_and_writes_nothing(tmp_path, capsys, matrix, she
     (tmp_path / "sheet.csv").write_text(sheet)
     assert (
         main(
-            [
-                "run",
-                str(tmp_path / "matrix.csv"),
-                str(tmp_path / "sheet.csv"),
-                "--out",
-                str(tmp_path / "out"),
-                *options,
-            ]
+            ["run", str(tmp_path / "matrix.csv"), str(tmp_path / "sheet.csv"), "--out", str(tmp_path / "out"), *options]
         )
         == 2
     )

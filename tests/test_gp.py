@@ -33,21 +33,15 @@ def test_scores_and_bands_match_the_reference(case):
     analysis, window = analysis_of(case)
     for feature in case["features"]:
         assert analysis.scores().loc[feature["name"], "P"] == pytest.approx(feature["bf"], abs=0.02)
-        assert analysis.scores(window).loc[feature["name"], "P"] == pytest.approx(
-            feature["kl"], rel=0.02, abs=0.1
-        )
+        assert analysis.scores(window).loc[feature["name"], "P"] == pytest.approx(feature["kl"], rel=0.02, abs=0.1)
         row = np.flatnonzero(analysis.study.features == feature["name"])
         sides = analysis.pair_comparison(analysis.study.pairs[0]).sides
         ends = [analysis.scorer.curves(side, np.array([window.end]), row) for side in sides]
         assert [end.mean.item() for end in ends] == pytest.approx(feature["mean_at_window_end"], abs=0.01)
-        assert [end.variance.item() for end in ends] == pytest.approx(
-            feature["variance_at_window_end"], rel=0.02
-        )
+        assert [end.variance.item() for end in ends] == pytest.approx(feature["variance_at_window_end"], rel=0.02)
 
 
-@pytest.mark.parametrize(
-    ("case", "offset"), list(zip(AUTHORS, [2.1, 2.5], strict=True)), ids=["dense", "sparse"]
-)
+@pytest.mark.parametrize(("case", "offset"), list(zip(AUTHORS, [2.1, 2.5], strict=True)), ids=["dense", "sparse"])
 def test_ranks_agree_with_the_authors_scripts(case, offset):
     analysis, window = analysis_of(case)
     theirs = pd.DataFrame(case["features"]).set_index("name")
@@ -138,9 +132,7 @@ def test_bands_are_90_percent_intervals(flu):
     shown = gene_curves(flu, "ifi27")
     points = shown.points.query("pair == 'P1' and group == 'case'")
     curve = shown.curves.query("pair == 'P1' and group == 'case'").iloc[20]
-    _, mean, variance = dense_fit(
-        points["time"], points["value"].to_numpy(), Priors(27), np.array([curve["time"]])
-    )
+    _, mean, variance = dense_fit(points["time"], points["value"].to_numpy(), Priors(27), np.array([curve["time"]]))
     assert [curve["low"], curve["high"]] == pytest.approx(
         stats.norm.interval(0.9, mean[0], variance[0] ** 0.5), abs=0.005
     )

@@ -17,7 +17,9 @@ SPELLINGS = {
     "old Mac line ends": MATRIX.replace("\n", "\r"),
     "UTF-16": MATRIX.replace(",", "\t").encode("utf-16"),
     "Windows-1252 title": ("Größe in µg,,,,,,\n,,,,,,\n" + MATRIX).encode("cp1252"),
-    "comments and blank rows": f"# made today, by hand\n{HEADER}\n\n{FIRST}\n# note\n,,,,,,\n{SECOND}\nSource: our lab\n",
+    "comments and blank rows": (
+        f"# made today, by hand\n{HEADER}\n\n{FIRST}\n# note\n,,,,,,\n{SECOND}\nSource: our lab\n"
+    ),
     "stray spaces": MATRIX.replace(",", " , "),
     "trailing separators": f"{HEADER}\n{FIRST},\n{SECOND},\n",
     "rows reversed": f"{HEADER}\n{SECOND}\n{FIRST}\n",
@@ -71,10 +73,7 @@ def test_a_repeated_id_keeps_both_rows_in_a_fixed_order():
 )
 def test_thousands_separators(cell, delimiter):
     matrix = MATRIX if delimiter == "," else SPELLINGS["decimal commas"]
-    assert (
-        study_of(matrix.replace("9.5" if delimiter == "," else "9,5", cell), scale="log2").values[0, 2]
-        == 1234.5
-    )
+    assert study_of(matrix.replace("9.5" if delimiter == "," else "9,5", cell), scale="log2").values[0, 2] == 1234.5
 
 
 @pytest.mark.parametrize(

@@ -20,16 +20,12 @@ def no_early_stop(monkeypatch):
 
 
 def members_of(sets, genes):
-    return sparse.csr_array(
-        np.array([np.isin(np.arange(genes), members) for members in sets], dtype=np.int32)
-    )
+    return sparse.csr_array(np.array([np.isin(np.arange(genes), members) for members in sets], dtype=np.int32))
 
 
 def exact_score(calls, genes):
     """In fractions, so that ties are exact."""
-    return prod(
-        Fraction(int(pair[list(genes)].sum()), int(pair.sum())) + Fraction(1, 10**6) for pair in calls.T
-    )
+    return prod(Fraction(int(pair[list(genes)].sum()), int(pair.sum())) + Fraction(1, 10**6) for pair in calls.T)
 
 
 def assert_close(p, exact, shuffles):
@@ -51,13 +47,8 @@ def test_the_matched_null_equals_exact_enumeration(no_early_stop, pairs):
     calls = np.random.default_rng(pairs).random((11, pairs)) < 0.4
     calls[10] = True
     genes = (0, 1, 6, 7)
-    scores = [
-        exact_score(calls, a + b)
-        for a, b in product(combinations(range(5), 2), combinations(range(5, 11), 2))
-    ]
-    result = permutation_test(
-        members_of([genes], 11), calls, Null((np.arange(11) >= 5).astype(int)), 40_000, 0
-    )
+    scores = [exact_score(calls, a + b) for a, b in product(combinations(range(5), 2), combinations(range(5, 11), 2))]
+    result = permutation_test(members_of([genes], 11), calls, Null((np.arange(11) >= 5).astype(int)), 40_000, 0)
     assert_close(result.p[0], np.mean([score >= exact_score(calls, genes) for score in scores]), 40_000)
     logs = [np.log(float(score)) for score in scores]
     expected_z = (np.log(float(exact_score(calls, genes))) - np.mean(logs)) / np.std(logs)
@@ -73,21 +64,14 @@ def test_the_papers_null_equals_enumeration_of_all_feature_orders(no_early_stop)
 
     sets, calls = [(0,), (1, 3), (2, 3)], gene_calls(range(7))
     shuffled = [gene_calls(order) for order in permutations(range(7))]
-    result = permutation_test(
-        members_of(sets, 4), calls, Null(np.bincount(gene_of), rows, gene_of), 30_000, 0
-    )
+    result = permutation_test(members_of(sets, 4), calls, Null(np.bincount(gene_of), rows, gene_of), 30_000, 0)
     for p, genes in zip(result.p, sets, strict=True):
-        assert_close(
-            p, np.mean([exact_score(other, genes) >= exact_score(calls, genes) for other in shuffled]), 30_000
-        )
+        assert_close(p, np.mean([exact_score(other, genes) >= exact_score(calls, genes) for other in shuffled]), 30_000)
 
 
 def test_p_is_never_zero():
     calls = (np.arange(500) < 30)[:, None]
-    assert (
-        permutation_test(members_of([range(30)], 500), calls, Null(np.zeros(500, int)), 1000, 0).p[0]
-        == 1 / 1001
-    )
+    assert permutation_test(members_of([range(30)], 500), calls, Null(np.zeros(500, int)), 1000, 0).p[0] == 1 / 1001
 
 
 def test_results_depend_on_the_seed_and_not_on_threads(small, monkeypatch):
@@ -139,6 +123,4 @@ def test_matched_holds_its_level_on_sets_that_mimic_probe_counts(small):
     pools = [genes.names[genes.feature_counts == 1], genes.names[genes.feature_counts >= 3]]
     for pool in pools:
         sets = load_gene_sets({f"S{i}": random.choice(pool, 40, replace=False) for i in range(600)})
-        assert (
-            Analysis(small.study, sets, small.settings, small.cache).pathways()["p"] < 0.05
-        ).mean() <= 0.07
+        assert (Analysis(small.study, sets, small.settings, small.cache).pathways()["p"] < 0.05).mean() <= 0.07

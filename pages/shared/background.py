@@ -20,12 +20,7 @@ class PageEnds(Exception):
 
 
 def when_ready(
-    slot: str,
-    inputs: object,
-    work: Callable[[], Result],
-    *,
-    patience: float = _PATIENCE,
-    follows_settings: bool = True,
+    slot: str, inputs: object, work: Callable[[], Result], *, patience: float = _PATIENCE, follows_settings: bool = True
 ) -> Result | None:
     """The result of `work`; or None, with a progress bar that reruns the page when it is done.
 

@@ -37,8 +37,7 @@ class BrowserCookie:
                     known = HTTPConnection(scope).cookies.get(_COOKIE)
                     token = known if is_token(known) else secrets.token_hex(16)
                     headers.append(
-                        "set-cookie",
-                        f"{_COOKIE}={token}; Max-Age={_LIFETIME}; Path=/; HttpOnly; SameSite=Lax",
+                        "set-cookie", f"{_COOKIE}={token}; Max-Age={_LIFETIME}; Path=/; HttpOnly; SameSite=Lax"
                     )
             await send(message)
 

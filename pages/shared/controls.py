@@ -25,12 +25,7 @@ def guarded(change: Callable[[], object]) -> Callable[[], None]:
 
 
 def bound(
-    widget: Callable[..., Any],
-    label: str,
-    key: str,
-    value: Value,
-    change: Callable[[Any], object],
-    **options: Any,
+    widget: Callable[..., Any], label: str, key: str, value: Value, change: Callable[[Any], object], **options: Any
 ) -> Value:
     # Setting the state only when it differs leaves a slider alone while it is being dragged.
     if key not in st.session_state or st.session_state[key] != value:
@@ -39,9 +34,7 @@ def bound(
     return value
 
 
-def setting(
-    widget: Callable[..., Any], label: str, name: str, /, key: str | None = None, **options: Any
-) -> None:
+def setting(widget: Callable[..., Any], label: str, name: str, /, key: str | None = None, **options: Any) -> None:
     """A widget for a field of `Settings`."""
     workspace = current_workspace()
     assert workspace.analysis is not None
@@ -68,13 +61,7 @@ def optional_number(label: str, **options: Any) -> None:
 def section(name: str, titles: Sequence[str]) -> str:
     """Tabs of which only the open one is computed."""
     return option(
-        st.segmented_control,
-        "Show",
-        name,
-        titles[0],
-        options=titles,
-        required=True,
-        label_visibility="collapsed",
+        st.segmented_control, "Show", name, titles[0], options=titles, required=True, label_visibility="collapsed"
     )
 
 

@@ -46,9 +46,7 @@ def show_figure(figure: Figure, key: str, on_pick: Callable[[dict[str, Any]], ob
                         width="stretch",
                     )
                 data = next(iter(figure.tables.values()))
-                download(
-                    "CSV", f"{figure.title}.csv", partial(csv_bytes, data), f"{key}-csv", width="stretch"
-                )
+                download("CSV", f"{figure.title}.csv", partial(csv_bytes, data), f"{key}-csv", width="stretch")
         _draw(figure, key, on_pick)
         if figure.caption:
             remark(figure.caption)
@@ -57,11 +55,7 @@ def show_figure(figure: Figure, key: str, on_pick: Callable[[dict[str, Any]], ob
 def _draw(figure: Figure, key: str, on_pick: Callable[[dict[str, Any]], object] | None) -> None:
     # Streamlit updates a chart's data in place only reliably for one table, so the data are part of its identity.
     identity = digest(list(figure.tables.values()))[:12]
-    spec = figure.spec | {
-        "datasets": dict(figure.tables),
-        "usermeta": {"identity": identity},
-        "padding": _PADDING,
-    }
+    spec = figure.spec | {"datasets": dict(figure.tables), "usermeta": {"identity": identity}, "padding": _PADDING}
     fixed = bool({"facet", "vconcat", "hconcat"} & spec.keys())
     if not fixed:
         spec["autosize"] = {"type": "fit-x", "contains": "padding"}
@@ -82,9 +76,7 @@ def _draw(figure: Figure, key: str, on_pick: Callable[[dict[str, Any]], object] 
     st.vega_lite_chart(**options)
 
 
-def show_table(
-    table: pd.DataFrame, name: str, on_pick: Callable[[Any], object] | None = None, **options: Any
-) -> None:
+def show_table(table: pd.DataFrame, name: str, on_pick: Callable[[Any], object] | None = None, **options: Any) -> None:
     """`on_pick` gets the index label of the clicked row. The download holds all rows."""
     shown = flat(table.head(_MOST_ROWS))
     config: dict[str, Any] = {}
@@ -100,10 +92,7 @@ def show_table(
         config["pathway"] = st.column_config.TextColumn("Pathway", width=370)
     if "genes" in shown and shown["genes"].dtype.kind not in "if":
         shown["genes"] = (
-            shown["genes"]
-            .str.slice(0, 150)
-            .str.replace(r"^(.{130,}?);.*", r"\1;…", regex=True)
-            .str.replace(";", ", ")
+            shown["genes"].str.slice(0, 150).str.replace(r"^(.{130,}?);.*", r"\1;…", regex=True).str.replace(";", ", ")
         )
         config["genes"] = st.column_config.TextColumn("DE genes", width="large")
     if on_pick is not None:

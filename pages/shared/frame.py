@@ -92,9 +92,7 @@ def _sidebar(workspace: Workspace) -> None:
             help="The share of false hits that you accept.",
         )
         if window is not None:
-            tip = (
-                "In a window, a gene is DE if its KL-score is above this. Empty, it follows the BF threshold."
-            )
+            tip = "In a window, a gene is DE if its KL-score is above this. Empty, it follows the BF threshold."
             setting(
                 optional_number,
                 "KL threshold",

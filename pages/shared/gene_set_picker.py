@@ -20,9 +20,7 @@ def gene_set_picker(gene_sets: GeneSets, key: str, change: Callable[[GeneSets], 
     def choose(titles: list[str], *added: SetSource) -> None:
         kept = [bundled.get(title) or gene_sets.of_collections([title]) for title in titles]
         if not kept and not added:
-            raise InputError(
-                "Keep at least one collection of gene sets. Add the new one before you remove the last."
-            )
+            raise InputError("Keep at least one collection of gene sets. Add the new one before you remove the last.")
         change(load_gene_sets(*kept, *added))
 
     def add_files() -> None:
@@ -31,14 +29,7 @@ def gene_set_picker(gene_sets: GeneSets, key: str, change: Callable[[GeneSets], 
             choose([title for title in chosen if title not in {file.stem for file in files}], *files)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        bound(
-            st.multiselect,
-            "Gene sets",
-            f"{key}-collections",
-            chosen,
-            choose,
-            options=sorted({*bundled, *chosen}),
-        )
+        bound(st.multiselect, "Gene sets", f"{key}-collections", chosen, choose, options=sorted({*bundled, *chosen}))
         with st.popover("Add your own", icon=":material/add:"):
             st.file_uploader(
                 "Gene set files", key=f"{key}-files", accept_multiple_files=True, on_change=guarded(add_files)
@@ -55,6 +46,7 @@ def gene_set_fit(analysis: Analysis) -> None:
     matched = int(genes.keys.isin(analysis.gene_sets.genes).sum())
     remark(
         f"{matched / len(genes.names):.0%} of the study's {len(genes.names):,} genes are in the gene sets. "
-        f"{len(background.sets):,} of {len(analysis.gene_sets):,} sets have at least {analysis.settings.min_size} of them."
+        f"{len(background.sets):,} of {len(analysis.gene_sets):,} sets have at least "
+        f"{analysis.settings.min_size} of them."
     )
     bullets(analysis.gene_sets.notes)

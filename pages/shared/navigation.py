@@ -22,9 +22,7 @@ def all_pages() -> list[StreamlitPage]:
 
 
 def link(stem: str, label: str | None = None, icon: str | None = ":material/arrow_forward:") -> None:
-    st.page_link(
-        path_of(stem), label=label or TITLES[stem], icon=icon, query_params=st.query_params.to_dict()
-    )
+    st.page_link(path_of(stem), label=label or TITLES[stem], icon=icon, query_params=st.query_params.to_dict())
 
 
 def go_to(stem: str) -> None:

@@ -43,9 +43,7 @@ def reading_form(dataset: Dataset, study: Study | None, key: str, change: Callab
 
     def set_column(role: str) -> Callable[[str], object]:
         afresh = {"pairs": None, "dropped": ()} | ({"case": None, "control": None} if role == "group" else {})
-        return lambda name: change(
-            columns={**choices.columns, role: None if name == _NONE else name}, **afresh
-        )
+        return lambda name: change(columns={**choices.columns, role: None if name == _NONE else name}, **afresh)
 
     for place, (role, title) in zip(st.columns(5), _ROLE_TITLES.items(), strict=True):
         with place:
@@ -108,6 +106,5 @@ def reading_form(dataset: Dataset, study: Study | None, key: str, change: Callab
     remark(f"The values look like {SCALE_TITLES[guessed]}: {reason}.")
     if study and study.has_time and study.time_unit is None:
         st.warning(
-            "The sheet does not say what unit its times are in. Please choose it above.",
-            icon=":material/schedule:",
+            "The sheet does not say what unit its times are in. Please choose it above.", icon=":material/schedule:"
         )

@@ -47,7 +47,10 @@ def pathway_results(analysis: Analysis, window: Window | None) -> pd.DataFrame:
 def hits_sentence(analysis: Analysis, window: Window | None, table: pd.DataFrame) -> str:
     hits = int((table["fdr"] <= analysis.settings.fdr).sum())
     found = f"{counted(hits, 'pathway')} of {len(table):,}" if hits else f"No pathway of {len(table):,}"
-    return f"{found} {'are' if hits > 1 else 'is'} disturbed at FDR {analysis.settings.fdr:g} ({period(analysis, window)})."
+    return (
+        f"{found} {'are' if hits > 1 else 'is'} disturbed at FDR {analysis.settings.fdr:g} "
+        f"({period(analysis, window)})."
+    )
 
 
 def show_caveats(analysis: Analysis, window: Window | None) -> None:

@@ -21,10 +21,7 @@ from persgp_core.study.records import Choices
 from persgp_core.study.source import File
 
 _FILES = {
-    "expression": (
-        "Expression matrix",
-        "Features in rows and samples in columns, as CSV or TSV; gzip is fine.",
-    ),
+    "expression": ("Expression matrix", "Features in rows and samples in columns, as CSV or TSV; gzip is fine."),
     "samples": (
         "Sample sheet",
         "One row per sample: sample, subject, group, time, and optionally pair and event_time.",
@@ -42,10 +39,8 @@ def upload_form(workspace: Workspace) -> None:
         remark("Your files stay on this computer.")
         return
 
-    files = [draft.get(role) for role in _FILES]
-    read = needed(
-        "read", files, lambda: read_dataset(files[0], files[1], files[2], Choices()), follows_settings=False
-    )
+    files: list[Any] = [draft.get(role) for role in _FILES]
+    read = needed("read", files, lambda: read_dataset(files[0], files[1], files[2], Choices()), follows_settings=False)
     changes: dict[str, Any] = draft.setdefault("choices", {})
     dataset = replace(read, choices=replace(read.choices, **changes))
     study, refusal = None, None
@@ -67,12 +62,7 @@ def upload_form(workspace: Workspace) -> None:
     with st.container(border=True):
         label(study_sentence(study))
         bullets(study.notes)
-    st.button(
-        "Load study",
-        type="primary",
-        icon=":material/check:",
-        on_click=guarded(lambda: workspace.open(analysis)),
-    )
+    st.button("Load study", type="primary", icon=":material/check:", on_click=guarded(lambda: workspace.open(analysis)))
 
 
 def _uploader(draft: dict[str, Any], role: str, title: str, tip: str) -> None:

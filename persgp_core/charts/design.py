@@ -16,17 +16,12 @@ from persgp_core.study.records import Study
 def timeline(study: Study, windows: Sequence[Window]) -> Figure:
     shared = shared_subjects(study.pairs)
     rows = {
-        subject: f"{pair.name}  {subject}"
-        for pair in study.pairs
-        for subject in pair.subjects
-        if subject not in shared
+        subject: f"{pair.name}  {subject}" for pair in study.pairs for subject in pair.subjects if subject not in shared
     }
     rows |= {subject: f"shared  {subject}" for subject in shared}
     rows |= {subject: f"no pair  {subject}" for subject in study.columns_of if subject not in rows}
     visits = (
-        study.samples[["subject", "group", "time"]]
-        .reset_index()
-        .assign(row=lambda table: table["subject"].map(rows))
+        study.samples[["subject", "group", "time"]].reset_index().assign(row=lambda table: table["subject"].map(rows))
     )
     events = study.subjects["event_time"].dropna().rename(rows).rename_axis("row").reset_index(name="time")
     spans = (
@@ -44,9 +39,7 @@ def timeline(study: Study, windows: Sequence[Window]) -> Figure:
         .astype({"row": "str", "window": "str", "time": float, "end": float})
     )
 
-    x = alt.X(
-        "time:Q", title=time_title(study.time_unit), scale=alt.Scale(zero=False, nice=False, padding=12)
-    )
+    x = alt.X("time:Q", title=time_title(study.time_unit), scale=alt.Scale(zero=False, nice=False, padding=12))
     y = alt.Y("row:N", title=None, scale=alt.Scale(domain=list(rows.values())))
     line = chart_of("visits").encode(x, y, group_colour())
     chart = alt.layer(
@@ -54,18 +47,12 @@ def timeline(study: Study, windows: Sequence[Window]) -> Figure:
         .mark_bar(color=WINDOW_COLOUR, opacity=0.25, height=20)
         .encode(x, y, x2="end:Q", tooltip=tips(window="Window")),
         line.mark_line(strokeWidth=1).encode(detail="row:N"),
-        line.mark_circle(size=55, opacity=1).encode(
-            tooltip=tips(sample="Sample", subject="Subject", time="Time|~g")
-        ),
-        chart_of("events")
-        .mark_point(shape="diamond", size=130, color=INK)
-        .encode(x, y, tooltip=tips(time="Event|~g")),
+        line.mark_circle(size=55, opacity=1).encode(tooltip=tips(sample="Sample", subject="Subject", time="Time|~g")),
+        chart_of("events").mark_point(shape="diamond", size=130, color=INK).encode(x, y, tooltip=tips(time="Event|~g")),
     ).properties(width=700, height=alt.Step(20))
     caption = (
         "Dots are samples"
         + ", diamonds are events" * len(events.head(1))
         + ", yellow bands are windows" * len(spans.head(1))
     )
-    return Figure.of(
-        "Visits of each subject", f"{caption}.", chart, visits=visits, events=events, spans=spans
-    )
+    return Figure.of("Visits of each subject", f"{caption}.", chart, visits=visits, events=events, spans=spans)

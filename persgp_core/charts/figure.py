@@ -30,9 +30,7 @@ class Figure:
     @classmethod
     def of(cls, title: str, caption: str, chart: Any, **tables: pd.DataFrame) -> "Figure":
         spec = chart.to_dict(validate=False) | {"config": CONFIG}
-        return cls(
-            title, caption, spec, {name: table.reset_index(drop=True) for name, table in tables.items()}
-        )
+        return cls(title, caption, spec, {name: table.reset_index(drop=True) for name, table in tables.items()})
 
     def standalone(self, titled: bool = True) -> dict[str, Any]:
         """A complete Vega-Lite specification on a white background."""
@@ -73,11 +71,7 @@ def tips(**titles: str) -> list[alt.Tooltip]:
 
 def shortened(text: str, width: int) -> str:
     """Keeps both ends, which is where pathway names differ."""
-    return (
-        text
-        if len(text) <= width
-        else f"{text[: width * 3 // 5].rstrip()}…{text[-(width * 2 // 5 - 1) :].lstrip()}"
-    )
+    return text if len(text) <= width else f"{text[: width * 3 // 5].rstrip()}…{text[-(width * 2 // 5 - 1) :].lstrip()}"
 
 
 def time_title(unit: str | None) -> str:

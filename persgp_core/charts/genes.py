@@ -20,9 +20,7 @@ def curve_panels(gene: GeneCurves, title: str, score_name: str, time_title: str,
     )
     if scores["feature"].nunique() > 1:
         headers += "\n" + scores["feature"]
-    marks = pd.concat(
-        [gene.curves, gene.points, scores[["event", "window_start", "window_end"]].reset_index()]
-    )
+    marks = pd.concat([gene.curves, gene.points, scores[["event", "window_start", "window_end"]].reset_index()])
     marks["panel"] = marks["pair"].map(pd.Series(range(len(scores)), scores.index))
 
     def having(field: str) -> alt.Chart:
@@ -47,10 +45,7 @@ def curve_panels(gene: GeneCurves, title: str, score_name: str, time_title: str,
             having("mean")
             .mark_line(strokeWidth=2)
             .encode(
-                x,
-                y,
-                colour,
-                strokeDash=alt.condition("datum.group == 'joint'", alt.value([4, 3]), alt.value([1, 0])),
+                x, y, colour, strokeDash=alt.condition("datum.group == 'joint'", alt.value([4, 3]), alt.value([1, 0]))
             ),
             having("value")
             .mark_circle(size=30, opacity=0.9)
@@ -76,9 +71,7 @@ def curve_panels(gene: GeneCurves, title: str, score_name: str, time_title: str,
         )
         .resolve_scale(x="independent")
     )
-    caption = (
-        "Points are samples; lines are fitted curves with 90% bands. The joint curve assumes no difference."
-    )
+    caption = "Points are samples; lines are fitted curves with 90% bands. The joint curve assumes no difference."
     caption += " Yellow is the window." * bool(scores["window_start"].notna().any())
     caption += " The dotted line is the event." * bool(scores["event"].notna().any())
     return Figure.of(title, caption, chart, marks=marks.assign(header=marks["pair"].map(headers)))

@@ -12,24 +12,16 @@ STATUS_COLOURS = {"hit": ACCENT, "not a hit": MUTED}
 
 
 def ranked_bars(
-    rows: pd.DataFrame,
-    measure: str,
-    colours: dict[str, str],
-    tooltips: dict[str, str],
-    selected: str | None = None,
+    rows: pd.DataFrame, measure: str, colours: dict[str, str], tooltips: dict[str, str], selected: str | None = None
 ) -> tuple[alt.LayerChart, pd.DataFrame]:
     """A clickable bar per row (pathway, value, status), with its name above it so that long names fit."""
     names = rows["pathway"].map(readable) + rows.get("suffix", "")
-    rows = rows.assign(
-        name=names, label=[shortened(name, 68) for name in names], selected=rows["pathway"] == selected
-    )
+    rows = rows.assign(name=names, label=[shortened(name, 68) for name in names], selected=rows["pathway"] == selected)
     present = {status: colour for status, colour in colours.items() if status in set(rows["status"])}
     base = chart_of("rows").encode(
         alt.Y("pathway:N", sort=None, axis=None), tooltip=tips(name="Pathway", status="Status", **tooltips)
     )
-    shade = alt.Color(
-        "selected:N", scale=alt.Scale(domain=[True, False], range=[FAINT, "transparent"]), legend=None
-    )
+    shade = alt.Color("selected:N", scale=alt.Scale(domain=[True, False], range=[FAINT, "transparent"]), legend=None)
     bars = base.mark_bar(height=9, yOffset=8, cornerRadiusEnd=2, cursor="pointer").encode(
         alt.X("value:Q", title=measure, axis=alt.Axis(grid=False)),
         coded("status", present, legend=alt.Legend(orient="bottom")),
@@ -54,12 +46,7 @@ def gene_grid(grid: pd.DataFrame, title: str, score_name: str, most: int = 20) -
     """`grid` as from `pathway_grid`."""
     genes, pairs = grid["gene"].unique(), grid["pair"].unique()
     cells = grid[grid["gene"].isin(genes[:most])]
-    calls = {
-        "up in the case": CASE_COLOUR,
-        "down in the case": CONTROL_COLOUR,
-        "not DE": MUTED,
-        "untested": MUTED,
-    }
+    calls = {"up in the case": CASE_COLOUR, "down in the case": CONTROL_COLOUR, "not DE": MUTED, "untested": MUTED}
     kinds = [cells["de"] & (cells["difference"] >= 0), cells["de"], cells["score"].notna()]
     cells = cells.assign(call=np.select(kinds, list(calls)[:3], "untested"))
     shown = list(calls)[: 3 + cells["score"].isna().any()]
@@ -90,9 +77,7 @@ def gene_grid(grid: pd.DataFrame, title: str, score_name: str, most: int = 20) -
     targets = base.mark_rect(color="transparent", stroke=FAINT, strokeWidth=0.5, cursor="pointer").add_params(
         pick("gene")
     )
-    chart = alt.layer(marks, targets).properties(
-        width=min(max(44 * len(pairs), 330), 800), height=alt.Step(19)
-    )
+    chart = alt.layer(marks, targets).properties(width=min(max(44 * len(pairs), 330), 800), height=alt.Step(19))
     with_call = grid.loc[grid["de"], "gene"].nunique()
     caption = f"{with_call} of its {len(genes)} genes are DE in at least one pair."
     return Figure.of(title, caption + f" The top {most} are shown." * (len(genes) > most), chart, cells=cells)

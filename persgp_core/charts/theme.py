@@ -12,39 +12,17 @@ MUTED = "#A9AFB8"
 WINDOW_COLOUR = "#E6B800"
 INK = "currentColor"  # follows the page's text colour; black in exports
 FAINT = "rgba(128,128,128,0.18)"
-CATEGORIES = [
-    "#2B8CCB",
-    "#E69F00",
-    "#009E73",
-    "#CC79A7",
-    "#56B4E9",
-    "#D55E00",
-    "#B8A800",
-    "#8C8C8C",
-    "#7B61C4",
-]
+CATEGORIES = ["#2B8CCB", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#B8A800", "#8C8C8C", "#7B61C4"]
 SEQUENTIAL = ["#E3F2EC", "#7CCBB0", "#009E73", "#00543E"]
 DIVERGING = [CONTROL_COLOUR, "#EFEFEF", CASE_COLOUR]
 FONT = "Arial, Helvetica, Liberation Sans, sans-serif"
 
-_TEXT = {
-    "labelColor": INK,
-    "titleColor": INK,
-    "labelFontSize": 13,
-    "titleFontSize": 13,
-    "titleFontWeight": "normal",
-}
+_TEXT = {"labelColor": INK, "titleColor": INK, "labelFontSize": 13, "titleFontSize": 13, "titleFontWeight": "normal"}
 CONFIG: dict[str, Any] = {
     "font": FONT,
     "background": "transparent",
     "view": {"stroke": None},
-    "axis": {
-        **_TEXT,
-        "gridColor": FAINT,
-        "domainColor": JOINT_COLOUR,
-        "tickColor": JOINT_COLOUR,
-        "labelLimit": 260,
-    },
+    "axis": {**_TEXT, "gridColor": FAINT, "domainColor": JOINT_COLOUR, "tickColor": JOINT_COLOUR, "labelLimit": 260},
     "axisQuantitative": {"tickCount": 5},
     "axisDiscrete": {"ticks": False, "domain": False, "labelPadding": 6, "labelLimit": 420},
     "legend": {
@@ -73,14 +51,9 @@ CONFIG: dict[str, Any] = {
 def coded(field: str, colours: dict[str, str], **options: Any) -> alt.Color:
     """A colour for each named value."""
     return alt.Color(
-        f"{field}:N",
-        scale=alt.Scale(domain=list(colours), range=list(colours.values())),
-        title=None,
-        **options,
+        f"{field}:N", scale=alt.Scale(domain=list(colours), range=list(colours.values())), title=None, **options
     )
 
 
 def group_colour(joint: bool = False) -> alt.Color:
-    return coded(
-        "group", {"case": CASE_COLOUR, "control": CONTROL_COLOUR} | ({"joint": JOINT_COLOUR} if joint else {})
-    )
+    return coded("group", {"case": CASE_COLOUR, "control": CONTROL_COLOUR} | ({"joint": JOINT_COLOUR} if joint else {}))

@@ -17,9 +17,7 @@ def marker(label: str) -> list[alt.Chart]:
     line = chart_of("marker").encode(x="at:Q")
     return [
         line.mark_rule(color=INK, strokeWidth=2),
-        line.mark_text(align="left", baseline="top", dx=6, y=0, fontWeight="bold").encode(
-            text=alt.value(label)
-        ),
+        line.mark_text(align="left", baseline="top", dx=6, y=0, fontWeight="bold").encode(text=alt.value(label)),
     ]
 
 
@@ -42,13 +40,11 @@ def bf_distribution(bf: Floats, threshold: float) -> Figure:
         )
     )
     chart = alt.layer(bars, *marker(f"BF {threshold:g}")).properties(width=520, height=190)
-    caption = f"One score per feature and pair; {np.mean(scores > threshold):.1%} pass. The end bars hold all beyond them."
+    caption = (
+        f"One score per feature and pair; {np.mean(scores > threshold):.1%} pass. The end bars hold all beyond them."
+    )
     return Figure.of(
-        "Evidence that case and control differ",
-        caption,
-        chart,
-        bins=bins,
-        marker=pd.DataFrame({"at": [threshold]}),
+        "Evidence that case and control differ", caption, chart, bins=bins, marker=pd.DataFrame({"at": [threshold]})
     )
 
 
@@ -59,10 +55,7 @@ def kl_density(derived: DerivedThreshold, threshold: float, window_name: str) ->
         .mark_area(color=MUTED, opacity=0.7)
         .encode(
             alt.X(
-                "kl:Q",
-                title="KL-score (log axis)",
-                scale=alt.Scale(type="log", nice=False),
-                axis=alt.Axis(grid=False),
+                "kl:Q", title="KL-score (log axis)", scale=alt.Scale(type="log", nice=False), axis=alt.Axis(grid=False)
             ),
             alt.Y("density:Q", title="Density"),
         )
@@ -81,15 +74,12 @@ def de_counts(counts: "pd.Series[int]") -> Figure:
     table = counts.rename_axis("pair").reset_index(name="genes")
     bars = chart_of("counts").encode(
         alt.X(
-            "genes:Q",
-            title="DE genes",
-            scale=alt.Scale(domain=[0, int(max(counts.max(), 1) * 1.18) + 1], nice=False),
+            "genes:Q", title="DE genes", scale=alt.Scale(domain=[0, int(max(counts.max(), 1) * 1.18) + 1], nice=False)
         ),
         alt.Y("pair:N", title=None, sort=None),
     )
     chart = alt.layer(
-        bars.mark_bar(color=ACCENT),
-        bars.mark_text(align="left", dx=4).encode(text=alt.Text("genes:Q", format=",")),
+        bars.mark_bar(color=ACCENT), bars.mark_text(align="left", dx=4).encode(text=alt.Text("genes:Q", format=","))
     ).properties(width=520, height=alt.Step(26))
     return Figure.of("DE genes in each pair", "", chart, counts=table)
 
@@ -119,14 +109,10 @@ def de_overlap(de: Bools, pairs: pd.Index) -> Figure:
     few = len(pairs) <= 12
     legend = None if few else alt.Legend(format=".0%")
     layers = [
-        cells.mark_rect().encode(
-            alt.Color("share:Q", title="Shared", scale=alt.Scale(domain=[0, 1]), legend=legend)
-        )
+        cells.mark_rect().encode(alt.Color("share:Q", title="Shared", scale=alt.Scale(domain=[0, 1]), legend=legend))
     ]
     if few:
         layers.append(cells.mark_text(color="black").encode(text=alt.Text("share:Q", format=".0%")))
     chart = alt.layer(*layers).properties(width=520, height=alt.Step(28 if few else 14))
-    caption = (
-        "Of the genes DE in either pair, the share DE in both. Low overlap is what heterogeneity looks like."
-    )
+    caption = "Of the genes DE in either pair, the share DE in both. Low overlap is what heterogeneity looks like."
     return Figure.of("Overlap between pairs", caption, chart, overlap=table)

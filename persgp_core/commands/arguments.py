@@ -60,13 +60,7 @@ def _study(parser: ArgumentParser) -> None:
         default="subject",
         help="whose first sample calendar dates count from",
     )
-    add(
-        "--drop",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="leave out a sample, subject or pair; repeatable",
-    )
+    add("--drop", action="append", default=[], metavar="NAME", help="leave out a sample, subject or pair; repeatable")
 
 
 def _run(parser: ArgumentParser) -> None:

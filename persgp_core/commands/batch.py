@@ -85,9 +85,7 @@ def _read(options: Namespace, settings: Settings) -> Analysis:
 def _check_writable(folder: Path) -> None:
     existing = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not (existing.is_dir() and os.access(existing, os.W_OK)):
-        raise InputError(
-            f"Cannot write to {folder}: {existing} is not a writable folder. Choose another --out."
-        )
+        raise InputError(f"Cannot write to {folder}: {existing} is not a writable folder. Choose another --out.")
 
 
 def _write(folder: Path, files: dict[str, bytes]) -> None:

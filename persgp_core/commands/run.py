@@ -30,9 +30,7 @@ def main(options: Namespace) -> None:
         batch.summary["de_genes"] = {
             name: analysis.calls(window).counts.to_dict() for name, window in analysis.windows.items()
         }
-        for name, notes in tables.per_analysis(
-            analysis, lambda window: caveats(analysis, window), []
-        ).items():
+        for name, notes in tables.per_analysis(analysis, lambda window: caveats(analysis, window), []).items():
             batch.notes += [f"{name}: {note}" for note in notes]
         for name, hits in tables.per_analysis(analysis, analysis.hits, []).items():
             leader = f", led by {hits.index[0]}" if len(hits) else ""
@@ -43,9 +41,7 @@ def _settings(options: Namespace) -> Settings:
     windows = [Window(*span) for span in options.window]
     windows += [Window.before_event(length) for length in options.before_event]
     windows += [Window(start, end, from_event=True) for start, end in options.around_event]
-    priors = {
-        field.name: value for field in fields(Priors) if (value := getattr(options, field.name)) is not None
-    }
+    priors = {field.name: value for field in fields(Priors) if (value := getattr(options, field.name)) is not None}
     return Settings(
         windows=tuple(windows),
         bf=options.bf,

@@ -39,9 +39,7 @@ def _moments(new_times: Floats, posterior: Posterior) -> Floats:
     psi = basis.at(new_times) @ posterior.rotation
     unexplained = np.maximum(1 - (psi**2).sum(axis=-1, keepdims=True), 0)
     per_noise = psi**2 @ posterior.gain.mT + unexplained * basis.nodes.ratios
-    variance = _over_lengths(
-        per_noise.astype(single), np.multiply(weights, posterior.noise, out=posterior.noise)
-    )
+    variance = _over_lengths(per_noise.astype(single), np.multiply(weights, posterior.noise, out=posterior.noise))
 
     # Each mean is a reference fit plus a small shift, so that single precision can hold its square.
     reference_gain = posterior.gain[:, :, np.searchsorted(basis.nodes.ratios[:-1], _REFERENCE_RATIO), None]

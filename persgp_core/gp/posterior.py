@@ -113,13 +113,9 @@ def _tiles(pattern_of: Ints, usable: Bools) -> list[Ints]:
     for width, narrower in zip(_TILE_WIDTHS, (*_TILE_WIDTHS[1:], 0), strict=True):
         counts = left // width + (left % width > max(narrower, width // 3))
         pattern = np.repeat(np.arange(len(left)), counts)
-        starts = (ends - left)[pattern] + width * (
-            np.arange(len(pattern)) - (np.cumsum(counts) - counts)[pattern]
-        )
+        starts = (ends - left)[pattern] + width * (np.arange(len(pattern)) - (np.cumsum(counts) - counts)[pattern])
         tiles = order[np.minimum(starts[:, None] + np.arange(width), ends[pattern, None] - 1)]
-        batches += [
-            tiles[part] for part in blocks(len(tiles), 2 * _TILE_WIDTHS[0] // (width + _TILE_OVERHEAD))
-        ]
+        batches += [tiles[part] for part in blocks(len(tiles), 2 * _TILE_WIDTHS[0] // (width + _TILE_OVERHEAD))]
         left = np.maximum(left - counts * width, 0)
     return batches
 
@@ -160,13 +156,7 @@ def _fit(
 
 @compiled
 def _log_weights(
-    nodes: Floats,
-    noise: Floats,
-    offsets: Floats,
-    positions: Floats,
-    tables: Floats,
-    counts: Ints,
-    tile_count: Ints,
+    nodes: Floats, noise: Floats, offsets: Floats, positions: Floats, tables: Floats, counts: Ints, tile_count: Ints
 ) -> Floats:
     """Turn log Q in `nodes` into log weights less their peak, and Q in `noise` into E[n | node]."""
     tile_total, length_total, ratio_total, width = nodes.shape
@@ -182,11 +172,7 @@ def _log_weights(
             highest[i] = -1e30
         for length in range(length_total):
             for ratio in range(ratio_total):
-                row, offset, start = (
-                    nodes[tile, length, ratio],
-                    offsets[tile, length, ratio],
-                    positions[ratio],
-                )
+                row, offset, start = (nodes[tile, length, ratio], offsets[tile, length, ratio], positions[ratio])
                 for i in range(width):
                     position = max(start + density * row[i], zero)
                     index = np.int32(min(position, last))
@@ -194,18 +180,14 @@ def _log_weights(
                     beyond[i] = position - np.float32(index)
                 for i in range(width):
                     low = h[below[i]]
-                    row[i] = (
-                        offset - half_count * row[i] + low + beyond[i] * (h[below[i] + np.uint32(1)] - low)
-                    )
+                    row[i] = offset - half_count * row[i] + low + beyond[i] * (h[below[i] + np.uint32(1)] - low)
                 for i in range(width):
                     highest[i] = max(highest[i], row[i])
                 if len(noise):
                     row = noise[tile, length, ratio]
                     for i in range(width):
                         low = noise_share[below[i]]
-                        row[i] *= low + min(beyond[i], np.float32(1)) * (
-                            noise_share[below[i] + np.uint32(1)] - low
-                        )
+                        row[i] *= low + min(beyond[i], np.float32(1)) * (noise_share[below[i] + np.uint32(1)] - low)
         for length in range(length_total):
             for ratio in range(ratio_total):
                 row = nodes[tile, length, ratio]

@@ -31,9 +31,7 @@ class Priors:
         if not 0 <= self.length_spread <= 0.2:
             raise InputError("The length scale's spread must lie between 0 and 0.2.")
         if not (1e-3 <= self.signal_scale <= 100 and 1e-6 <= self.noise_scale <= 100):
-            raise InputError(
-                "The signal scale must lie in 0.001 to 100, and the noise scale in 0.000001 to 100."
-            )
+            raise InputError("The signal scale must lie in 0.001 to 100, and the noise scale in 0.000001 to 100.")
 
 
 def default_length_scale(study: Study) -> tuple[float, str]:

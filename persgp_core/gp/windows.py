@@ -22,9 +22,7 @@ class Window:
 
     def __post_init__(self) -> None:
         if not (math.isfinite(self.start) and math.isfinite(self.end) and self.start < self.end):
-            raise InputError(
-                f"A window must end after it starts, and {self.start:g} to {self.end:g} does not."
-            )
+            raise InputError(f"A window must end after it starts, and {self.start:g} to {self.end:g} does not.")
         object.__setattr__(self, "start", float(self.start) + 0.0)
         object.__setattr__(self, "end", float(self.end) + 0.0)
 

@@ -42,7 +42,7 @@ class GeneCalls:
 
     def informative(self) -> Bools:
         """The pairs that have a DE gene; the others cannot enter the pathway score."""
-        informative: Bools = self.de.any(axis=0)
+        informative = np.asarray(self.de.any(axis=0))
         if not informative.any():
             highest = np.fmax.reduce(self.scores, axis=None)
             raise InputError(
@@ -59,9 +59,7 @@ def null_of(name: str, calls: GeneCalls, feature_means: Floats) -> Null:
     if len(genes.features) == len(genes.names):
         return Null(genes.feature_counts)
     feature_calls = calls.feature_scores[genes.features][:, calls.informative()] > calls.threshold
-    return Null(
-        genes.feature_counts, feature_calls, np.repeat(np.arange(len(genes.names)), genes.feature_counts)
-    )
+    return Null(genes.feature_counts, feature_calls, np.repeat(np.arange(len(genes.names)), genes.feature_counts))
 
 
 def pathway_table(background: Background, calls: GeneCalls, result: PermutationResult) -> pd.DataFrame:

@@ -23,8 +23,7 @@ def gene_of_features(study: Study, gene_sets: GeneSets) -> "pd.Series[str]":
     if several.any():
         set_count = dict(zip(gene_sets.genes, gene_sets.members.sum(axis=0), strict=True))
         genes[several] = [
-            max(cell.split(GENE_SEPARATOR), key=lambda gene: set_count.get(gene.upper(), 0))
-            for cell in genes[several]
+            max(cell.split(GENE_SEPARATOR), key=lambda gene: set_count.get(gene.upper(), 0)) for cell in genes[several]
         ]
     return genes
 
@@ -72,9 +71,9 @@ class GeneMap:
         rows = values[self.features]
         observed = ~np.isnan(rows)
         with np.errstate(invalid="ignore"):
-            mean: Floats = np.add.reduceat(
-                np.where(observed, rows, 0), self.starts[:-1], axis=0
-            ) / np.add.reduceat(observed, self.starts[:-1], axis=0, dtype=float)
+            mean: Floats = np.add.reduceat(np.where(observed, rows, 0), self.starts[:-1], axis=0) / np.add.reduceat(
+                observed, self.starts[:-1], axis=0, dtype=float
+            )
         return mean
 
 
@@ -88,9 +87,7 @@ class Background:
     members: sparse.csr_array  # (sets, genes), 1 where the set holds the gene
 
     @classmethod
-    def of(
-        cls, genes: GeneMap, gene_sets: GeneSets, smallest: int, largest: int = LARGEST_SET
-    ) -> "Background":
+    def of(cls, genes: GeneMap, gene_sets: GeneSets, smallest: int, largest: int = LARGEST_SET) -> "Background":
         column = gene_sets.genes.get_indexer(genes.keys)
         shared = np.flatnonzero(column >= 0)
         if not len(shared):

@@ -32,9 +32,7 @@ def readable(name: str) -> str:
     source, _, rest = name.partition("_")
     if source not in _SOURCES or not re.fullmatch(r"[A-Z0-9_]+", rest):
         return name
-    words = [
-        _SPELLINGS.get(word, word if re.search(r"\d", word) else word.lower()) for word in rest.split("_")
-    ]
+    words = [_SPELLINGS.get(word, word if re.search(r"\d", word) else word.lower()) for word in rest.split("_")]
     if words[0].islower():
         words[0] = words[0].capitalize()
     return f"{' '.join(words)} ({_SOURCES[source]})"

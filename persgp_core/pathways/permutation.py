@@ -37,9 +37,7 @@ class PermutationResult:
     p: Floats
 
 
-def permutation_test(
-    members: sparse.csr_array, calls: Bools, null: Null, budget: int, seed: int
-) -> PermutationResult:
+def permutation_test(members: sparse.csr_array, calls: Bools, null: Null, budget: int, seed: int) -> PermutationResult:
     """Test sets (rows of `members`) against `calls` (genes, pairs). Every pair needs a DE gene.
 
     Sets stop in rounds once 200 shuffles have matched them (Besag and Clifford 1991).
@@ -57,10 +55,7 @@ def permutation_test(
         count = min(max(done // 2 if done >= _MOMENT_SHUFFLES else done, _FIRST_ROUND), budget - done)
         with_moments = done < _MOMENT_SHUFFLES
         run = partial(shuffler.tally, _Plan.of(per_stratum[active]), 1 / observed[active], with_moments)
-        chunks = [
-            range(done + part.start, done + part.stop)
-            for part in blocks(count, min(max(count // 8, 128), 1024))
-        ]
+        chunks = [range(done + part.start, done + part.stop) for part in blocks(count, min(max(count // 8, 128), 1024))]
         with part_of("Testing pathways", done / budget, (done + count) / budget):
             tally[active] += np.sum(in_parallel("", run, chunks), axis=0) * [1, with_moments, with_moments]
         done += count
@@ -124,17 +119,13 @@ class _Shuffler:
             )
         return tally
 
-    def _shuffle_features(
-        self, gene_at: Ints, random: np.random.SFC64, plan: _Plan, totals: kernels.Words
-    ) -> Floats:
+    def _shuffle_features(self, gene_at: Ints, random: np.random.SFC64, plan: _Plan, totals: kernels.Words) -> Floats:
         """Fill `totals`; return the DE genes per pair and shuffle. Only rows with a call need a place."""
         width = totals.shape[2]
         everywhere, de_rows = np.array([0, len(gene_at)]), np.array([self._de_rows.shape[1]])
         places = _draw(random, np.arange(len(gene_at), dtype=np.uint32), everywhere, de_rows, width)
         # After the shuffle, genes with equally many features are exchangeable: the first ones will do.
-        first = np.concatenate(
-            [self._order[at : at + n] for at, n in zip(self._starts, plan.depths, strict=False)]
-        )
+        first = np.concatenate([self._order[at : at + n] for at, n in zip(self._starts, plan.depths, strict=False)])
         calls, one_shuffle = np.empty_like(self._calls), np.empty_like(totals[:, :, :1], order="C")
         de_counts = np.empty((width, len(calls) * kernels.LANES))
         for shuffle in range(width):

@@ -7,9 +7,7 @@ def matching(table: pd.DataFrame, query: str) -> pd.DataFrame:
     """The pathways whose name, or list of DE genes, holds every word of the query."""
     for word in query.upper().replace("_", " ").split():
         in_name = table.index.str.upper().str.contains(word, regex=False)
-        table = table[
-            in_name | (";" + table["genes"].str.upper() + ";").str.contains(f";{word};", regex=False)
-        ]
+        table = table[in_name | (";" + table["genes"].str.upper() + ";").str.contains(f";{word};", regex=False)]
     return table
 
 

@@ -27,9 +27,7 @@ def pack(calls: NDArray[np.bool_]) -> Words:
 
 
 @compiled
-def draw(
-    order: NDArray[np.uint32], starts: Ints, depths: Ints, random: NDArray[np.uint32], drawn: Ints
-) -> None:
+def draw(order: NDArray[np.uint32], starts: Ints, depths: Ints, random: NDArray[np.uint32], drawn: Ints) -> None:
     """Fill each row of `drawn` with `depths[s]` distinct entries of each stratum s (Fisher-Yates)."""
     for shuffle in range(len(drawn)):
         step = np.uint64(0)

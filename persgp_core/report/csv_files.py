@@ -23,9 +23,7 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
         for _, column in table.items()
     ]
     written = io.BytesIO()
-    pyarrow.csv.write_csv(
-        pa.table(columns, names=list(_inert(pd.Series(table.columns, dtype="str")))), written
-    )
+    pyarrow.csv.write_csv(pa.table(columns, names=list(_inert(pd.Series(table.columns, dtype="str")))), written)
     return written.getvalue()
 
 

@@ -8,12 +8,8 @@ def study_sentence(study: Study) -> str:
     people = " and ".join(
         counted(len(study.subjects_in(group)), group) for group in (CASE, CONTROL) if group in study.labels
     )
-    sentence = (
-        f"{counted(len(study.features), 'feature')} in {counted(len(study.samples), 'sample')} from {people}"
-    )
+    sentence = f"{counted(len(study.features), 'feature')} in {counted(len(study.samples), 'sample')} from {people}"
     if not study.has_time:
         return f"{sentence}, with no time axis."
     span = f"{study.times.min():.4g} to {study.times.max():.4g} {study.time_unit or 'time units'}"
-    return f"{sentence}, sampled from {span}" + (
-        f", in {counted(len(study.pairs), 'pair')}." if study.pairs else "."
-    )
+    return f"{sentence}, sampled from {span}" + (f", in {counted(len(study.pairs), 'pair')}." if study.pairs else ".")

@@ -14,9 +14,7 @@ Result = TypeVar("Result")
 PATHWAY_COLUMNS = ["size", "score", "z", "p", "fdr", "specificity_p", "genes", "collection"]
 
 
-def per_analysis(
-    analysis: Analysis, step: Callable[[Window | None], Result], notes: list[str]
-) -> dict[str, Result]:
+def per_analysis(analysis: Analysis, step: Callable[[Window | None], Result], notes: list[str]) -> dict[str, Result]:
     """`step` for the time course and each window. One that cannot be done is noted; if none can, that is an error."""
     results, errors = {}, {}
     for name, window in analysis.windows.items():
@@ -33,9 +31,7 @@ def per_analysis(
 def score_tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
     bf = analysis.scores()
     by_window = {
-        name: analysis.scores(window).reindex(columns=bf.columns)
-        for name, window in analysis.windows.items()
-        if window
+        name: analysis.scores(window).reindex(columns=bf.columns) for name, window in analysis.windows.items() if window
     }
     kl = pd.concat(by_window or {"": bf.iloc[:0]}, names=["analysis"])
     genes = pd.DataFrame({"gene": analysis.feature_genes.array}, analysis.study.features)

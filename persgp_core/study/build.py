@@ -30,9 +30,7 @@ def build_study(dataset: Dataset) -> Study:
     pairs = checked_pairs(proposed, groups, gone)
     known = {*visits.samples.index, *visits.samples["subject"], *(pair.name for pair in proposed)}
     if unknown := sorted(dropped - known - {label for own in visits.pair_labels.values() for label in own}):
-        raise InputError(
-            f"Cannot drop {listing(unknown)}: no sample, subject or pair has that name. Check it."
-        )
+        raise InputError(f"Cannot drop {listing(unknown)}: no sample, subject or pair has that name. Check it.")
     if dropped:
         notes.append(f"Dropped on request: {listing(sorted(dropped), 30)}.")
     if samples["time"].notna().any():
@@ -41,9 +39,7 @@ def build_study(dataset: Dataset) -> Study:
     scale, reason = guess_scale(matrix) if choices.scale == "auto" else (choices.scale, "you chose it")
     columns = matrix.samples.get_indexer(samples.index)
     in_place = np.array_equal(columns, np.arange(len(matrix.samples)))
-    values, kept = to_log2(
-        matrix.values if in_place else matrix.values.T[columns].T, scale, samples["group"], notes
-    )
+    values, kept = to_log2(matrix.values if in_place else matrix.values.T[columns].T, scale, samples["group"], notes)
     if missing := int(np.isnan(values).sum()):
         notes.append(
             f"{counted(missing, 'value')} ({missing / values.size:.1%}) missing: left out of fits, never imputed."

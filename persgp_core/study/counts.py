@@ -15,12 +15,8 @@ def log_cpm_of_expressed(counts: Floats, groups: "pd.Series[str]", notes: list[s
     _refuse_empty(counts, groups.index, "no reads")
     kept = np.flatnonzero(is_expressed(counts, int(groups.value_counts().min())))
     if not len(kept):
-        raise InputError(
-            "No gene has about 10 reads in enough samples. If these are not counts, choose another scale."
-        )
-    notes.append(
-        f"Kept {len(kept):,} of {len(counts):,} features; the others have too few reads to be scored."
-    )
+        raise InputError("No gene has about 10 reads in enough samples. If these are not counts, choose another scale.")
+    notes.append(f"Kept {len(kept):,} of {len(counts):,} features; the others have too few reads to be scored.")
     counts = np.asfortranarray(counts[kept])
     _refuse_empty(counts, groups.index, "no reads in any expressed gene")
 
@@ -60,10 +56,7 @@ def tmm_factors(counts: Floats) -> Floats:
     else:
         typical = np.nansum(np.sqrt(counts), axis=0).argmax()
     return np.array(
-        [
-            _tmm(own, size, counts[:, typical], sizes[typical])
-            for own, size in zip(counts.T, sizes, strict=True)
-        ]
+        [_tmm(own, size, counts[:, typical], sizes[typical]) for own, size in zip(counts.T, sizes, strict=True)]
     )
 
 

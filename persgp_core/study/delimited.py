@@ -23,9 +23,7 @@ _MOST_ODD_ROWS = 200_000
 def split_rows(name: str, lines: list[str], delimiter: str) -> tuple[list[list[str]], list[int]]:
     """Rows of clean cells, and the number of lines read by the end of each."""
     reader = csv.reader(
-        (line.strip() if delimiter == " " else line for line in lines),
-        delimiter=delimiter,
-        skipinitialspace=True,
+        (line.strip() if delimiter == " " else line for line in lines), delimiter=delimiter, skipinitialspace=True
     )
     try:
         read = [([clean(cell) for cell in row], reader.line_num) for row in reader]
@@ -78,9 +76,7 @@ def _delimiter(lines: list[str]) -> str:
     unquoted = [line for line in unquoted if line.strip()]
 
     def agreement(delimiter: str) -> float:
-        counts = Counter(
-            len(line.split()) - 1 if delimiter == " " else line.count(delimiter) for line in unquoted
-        )
+        counts = Counter(len(line.split()) - 1 if delimiter == " " else line.count(delimiter) for line in unquoted)
         splitting = sum(lines for count, lines in counts.items() if count)
         alike = max((lines for count, lines in counts.items() if count), default=0)
         return (splitting + alike / (len(unquoted) + 1)) / (2.5 if delimiter in "| " else 1)
@@ -111,9 +107,7 @@ def _parse(
     try:
         table = pyarrow.csv.read_csv(
             io.BytesIO(body.encode(errors="replace")),
-            pyarrow.csv.ReadOptions(
-                column_names=names, block_size=min(max(8 * 1024**2, 64 * line_length), 2**30)
-            ),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=min(max(8 * 1024**2, 64 * line_length), 2**30)),
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter, invalid_row_handler=set_aside, newlines_in_values=len(body) < 2**23
             ),
@@ -128,17 +122,13 @@ def _parse(
     return table.columns, odd_rows
 
 
-def _mend(
-    name: str, lines: list[str], delimiter: str, width: int, short_rows_allowed: bool
-) -> list[list[str]]:
+def _mend(name: str, lines: list[str], delimiter: str, width: int, short_rows_allowed: bool) -> list[list[str]]:
     """Rows of another width: notes are skipped, empty ends are evened out, and the rest is an error."""
     mended = []
     for line in lines:
         row = split_rows(name, [line], delimiter)[0][0]
         if line.count('"') % 2 and "\n" in line:
-            raise InputError(
-                f"{name}: the row that starts with {line[:30]!r} has an unclosed quote. Close it."
-            )
+            raise InputError(f"{name}: the row that starts with {line[:30]!r} has an unclosed quote. Close it.")
         if is_comment(row) or sum(map(bool, row)) <= 1:
             continue
         if any(row[width:]) or (len(row) < width and not short_rows_allowed):

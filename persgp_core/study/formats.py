@@ -7,9 +7,7 @@ from persgp_core.study.source import Source, open_file
 from persgp_core.study.table import Recogniser, Table, table_of_frame
 
 
-def read_table(
-    source: Source | pd.DataFrame, recognise: Recogniser, *, short_rows_allowed: bool = True
-) -> Table:
+def read_table(source: Source | pd.DataFrame, recognise: Recogniser, *, short_rows_allowed: bool = True) -> Table:
     if isinstance(source, pd.DataFrame):
         return table_of_frame(source, "the data frame")
     file = open_file(source)

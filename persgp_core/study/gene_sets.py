@@ -29,7 +29,7 @@ class GeneSets:
         return len(self.names)
 
     def __getitem__(self, name: str) -> list[str]:
-        return list(self.genes[self.members[[self.names.get_loc(name)]].indices])
+        return list(self.genes[self.members[[self.names.to_list().index(name)]].indices])
 
     @cached_property
     def digest(self) -> str:
@@ -45,11 +45,7 @@ def collection_of(collection: str, names: Sequence[str], members: pa.ListArray) 
     limits.check_gene_sets(collection, len(names))
     cells = pc.dictionary_encode(pc.list_flatten(members))
     # Enrichr writes 'GENE,weight'.
-    spellings = (
-        pd.Series(cells.dictionary, dtype="str")
-        .str.strip(PADDING)
-        .str.replace(r",[-\d.eE]*$", "", regex=True)
-    )
+    spellings = pd.Series(cells.dictionary, dtype="str").str.strip(PADDING).str.replace(r",[-\d.eE]*$", "", regex=True)
     gene_of, genes = pd.factorize(symbols_of(spellings.str.upper(), []).replace("", None), sort=True)
     columns = gene_of[cells.indices.to_numpy()]
     rows = pc.list_parent_indices(members).to_numpy()
@@ -60,7 +56,7 @@ def collection_of(collection: str, names: Sequence[str], members: pa.ListArray) 
             f"{collection} holds no gene sets. In a GMT file each line is a name, a description and the genes, "
             "separated by tabs."
         )
-    set_names = pd.Index(names, dtype="str")[filled]
+    set_names = pd.Index(list(names), dtype="str")[filled]
     return GeneSets(set_names, pd.Index([collection] * len(filled)), pd.Index(genes), matrix[filled])
 
 

@@ -11,8 +11,10 @@ from persgp_core.installation import SAMPLE_DATA
 from persgp_core.study.records import GENE_SEPARATOR
 from persgp_core.study.table import Table, simplified
 
-GENE_COLUMNS = ("genesymbol", "genesymbols", "symbol", "hgncsymbol", "gene", "genename", "genenames")
-GENE_COLUMNS += ("externalgenename", "genes", "ilmngene", "geneassignment")
+GENE_COLUMNS = (
+    *("genesymbol", "genesymbols", "symbol", "hgncsymbol", "gene", "genename", "genenames"),
+    *("externalgenename", "genes", "ilmngene", "geneassignment"),
+)
 _OTHER_GENE_COLUMNS = ("entrez", "entrezid", "entrezgeneid", "geneid", "ensembl", "ensemblgeneid")
 _FEATURE_COLUMNS = ("feature", "id", "idref", "probe", "probeid", "probesetid")
 _NO_GENE = ["", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL", "None", "-", "--", "---"]
@@ -28,9 +30,7 @@ _ANY_DATE = "|".join(re.sub(r"\?P<\w+>", "", shape) for shape in _DATE_SHAPES)
 
 
 def annotation_words(row: Sequence[str]) -> int:
-    return len(
-        {simplified(cell) for cell in row[:100]} & {*GENE_COLUMNS, *_OTHER_GENE_COLUMNS, *_FEATURE_COLUMNS}
-    )
+    return len({simplified(cell) for cell in row[:100]} & {*GENE_COLUMNS, *_OTHER_GENE_COLUMNS, *_FEATURE_COLUMNS})
 
 
 def annotated_genes(annotation: Table, ids: "pd.Series[str]") -> "pd.Series[str]":
@@ -79,7 +79,7 @@ def symbols_of(ids: "pd.Series[str]", notes: list[str], may_be_entrez: bool = Tr
     for kind, present in (("Ensembl", ids.str.startswith("ENSG").any()), ("Entrez", entrez)):
         if present and (count := int((symbols := ids.map(_id_map(kind.lower()))).notna().sum())):
             notes.append(f"Turned {counted(count, f'human {kind} id')} into gene symbols.")
-            ids = ids.where(symbols.isna().to_numpy(), symbols.to_numpy())
+            ids = ids.where(symbols.isna(), symbols)
     return ids
 
 
@@ -101,9 +101,7 @@ def _lookup_keys(ids: "pd.Series[str]") -> "pd.Series[str]":
 
 @cache
 def _id_map(kind: str) -> "pd.Series[str]":
-    table = pd.read_csv(
-        SAMPLE_DATA / "gene_sets" / "id_map.tsv.gz", sep="\t", dtype="str", keep_default_na=False
-    )
+    table = pd.read_csv(SAMPLE_DATA / "gene_sets" / "id_map.tsv.gz", sep="\t", dtype="str", keep_default_na=False)
     return table[table[kind] != ""].drop_duplicates(kind).set_index(kind)["symbol"]
 
 
@@ -114,9 +112,7 @@ def _repair_dates(genes: "pd.Series[str]", notes: list[str]) -> "pd.Series[str]"
         shown = (f"{date} as {gene.partition(GENE_SEPARATOR)[0]}" for date, gene in repairs.items())
         notes.append(f"Read gene names that a spreadsheet had turned into dates: {listing(shown)}.")
     if unclear := [date for date in dates if date not in repairs]:
-        notes.append(
-            f"Gene names that look like dates and are ambiguous, so left as they are: {listing(unclear)}."
-        )
+        notes.append(f"Gene names that look like dates and are ambiguous, so left as they are: {listing(unclear)}.")
     return genes.replace(repairs) if repairs else genes
 
 
@@ -131,6 +127,4 @@ def _gene_of_date(cell: str) -> str | None:
         return f"SEPTIN{day}{GENE_SEPARATOR}SEPT{day}"
     if month == 3 and 3 <= day <= 11:  # 1-Mar and 2-Mar may be MARC or MARCH
         return f"MARCHF{day}{GENE_SEPARATOR}MARCH{day}"
-    return {(9, 15): f"SELENOF{GENE_SEPARATOR}SEP15", (12, 1): f"DELEC1{GENE_SEPARATOR}DEC1"}.get(
-        (month, day)
-    )
+    return {(9, 15): f"SELENOF{GENE_SEPARATOR}SEP15", (12, 1): f"DELEC1{GENE_SEPARATOR}DEC1"}.get((month, day))

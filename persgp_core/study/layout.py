@@ -14,17 +14,7 @@ from persgp_core.study.numbers import read_numbers
 from persgp_core.study.sample_names import NameMatcher
 from persgp_core.study.table import Table
 
-_ID_COLUMNS = (
-    "feature",
-    "featureid",
-    "probe",
-    "probeid",
-    "probesetid",
-    "idref",
-    "geneid",
-    "proteinids",
-    "uniprot",
-)
+_ID_COLUMNS = ("feature", "featureid", "probe", "probeid", "probesetid", "idref", "geneid", "proteinids", "uniprot")
 
 
 @dataclass(frozen=True)
@@ -48,9 +38,7 @@ def read_grid(table: Table, matcher: NameMatcher) -> Grid:
 def _check_samples(table: Table, names: list[str]) -> None:
     limits.check_samples(table.name, len(names))
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(
-            f"{table.name} has the sample {listing(repeated)} more than once. Rename or remove one."
-        )
+        raise InputError(f"{table.name} has the sample {listing(repeated)} more than once. Rename or remove one.")
 
 
 def _samples_in_columns(table: Table, columns: list[int]) -> Grid:
@@ -78,9 +66,7 @@ def _id_column(table: Table, candidates: list[int]) -> int:
     named = {at: cells[cells != ""] for at, cells in heads.items() if (cells != "").any()}
     named = {at: cells for at, cells in named.items() if cells.str.fullmatch(r"-?\d*[.,]\d+").mean() < 0.5}
     if not named:
-        raise InputError(
-            f"{table.name} has no column of feature names. Put gene or probe ids in its first column."
-        )
+        raise InputError(f"{table.name} has no column of feature names. Put gene or probe ids in its first column.")
     if (by_name := table.find(_ID_COLUMNS)) in named and (by_name == min(named) or table.header[min(named)]):
         return by_name
     counters = [at for at, cells in named.items() if not table.probe_ids and _counts_rows(cells)]

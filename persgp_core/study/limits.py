@@ -12,16 +12,12 @@ HARMLESS_BYTES = 64 * 1024**2
 
 def check_values(name: str, count: int) -> None:
     if count > MOST_VALUES:
-        raise InputError(
-            f"{name} holds over {MOST_VALUES:,} values, the limit. Filter its features or split it."
-        )
+        raise InputError(f"{name} holds over {MOST_VALUES:,} values, the limit. Filter its features or split it.")
 
 
 def check_samples(name: str, count: int) -> None:
     if count > MOST_SAMPLES:
-        raise InputError(
-            f"{name} has {count:,} samples, and the limit is {MOST_SAMPLES:,}. Analyse a subset."
-        )
+        raise InputError(f"{name} has {count:,} samples, and the limit is {MOST_SAMPLES:,}. Analyse a subset.")
 
 
 def check_gene_sets(name: str, count: int) -> None:
@@ -31,9 +27,7 @@ def check_gene_sets(name: str, count: int) -> None:
 
 def check_bytes(name: str, expanded: int, stored: int) -> None:
     if expanded > MOST_BYTES:
-        raise InputError(
-            f"{name} is larger than {MOST_BYTES // 1024**3} GB, the limit. Filter it or split it."
-        )
+        raise InputError(f"{name} is larger than {MOST_BYTES // 1024**3} GB, the limit. Filter it or split it.")
     if expanded > max(HARMLESS_BYTES, MOST_EXPANSION * stored):
         raise InputError(
             f"{name} expands to over {MOST_EXPANSION} times its size, which is past the limit for compressed "

@@ -20,12 +20,7 @@ Input = Source | pd.DataFrame
 
 
 def load_study(
-    expression: Input,
-    samples: Input,
-    annotation: Input | None = None,
-    *,
-    name: str | None = None,
-    **choices: Any,
+    expression: Input, samples: Input, annotation: Input | None = None, *, name: str | None = None, **choices: Any
 ) -> Study:
     """Read a study from paths or data frames. `choices` are the fields of `Choices`."""
     dataset = read_dataset(expression, samples, annotation, Choices(**choices))
@@ -40,16 +35,13 @@ def read_dataset(expression: Input, samples: Input, annotation: Input | None, ch
     candidates = _sample_columns(sheet, choices)
     table = read_table(
         expression,
-        lambda row: len(
-            set(row) & {name for column in candidates for name in sheet[column].to_list() if name}
-        ),
+        lambda row: len(set(row) & {name for column in candidates for name in sheet[column].to_list() if name}),
         short_rows_allowed=False,
     )
-    column = max(candidates, key=lambda column: _matches(table, NameMatcher(sheet[column])))
+    matchers = {column: NameMatcher(sheet[column]) for column in candidates}
+    column = max(candidates, key=lambda candidate: _matches(table, matchers[candidate]))
     matrix = read_matrix(
-        table,
-        NameMatcher(sheet[column]),
-        None if annotation is None else read_table(annotation, annotation_words),
+        table, matchers[column], None if annotation is None else read_table(annotation, annotation_words)
     )
     choices = replace(choices, columns={**choices.columns, "sample": column})
     name = "Study" if isinstance(expression, pd.DataFrame) else File(table.name, b"").stem

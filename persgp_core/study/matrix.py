@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from persgp_core.arrays import Floats, Ints, observed_mean
+from persgp_core.arrays import Floats, Ints, any_observed, observed_mean
 from persgp_core.errors import InputError, counted, listing
 from persgp_core.study.identifiers import annotated_genes, numbered, resolve_genes
 from persgp_core.study.layout import Grid, read_grid
@@ -20,9 +20,7 @@ def read_matrix(table: Table, matcher: NameMatcher, annotation: Table | None) ->
     notes = [*table.notes, *grid.notes]
     sheet_name = matcher.match(grid.samples)
     if respelt := [f"{cell} as {name}" for cell, name in sheet_name.items() if cell != name]:
-        notes.append(
-            f"Matched {counted(len(respelt), 'sample')} despite the spelling: {listing(respelt, 3)}."
-        )
+        notes.append(f"Matched {counted(len(respelt), 'sample')} despite the spelling: {listing(respelt, 3)}.")
     samples = pd.Index([sheet_name[cell] for cell in grid.samples], name="sample")
 
     if infinite := int(np.isinf(grid.values).sum()):
@@ -34,9 +32,7 @@ def read_matrix(table: Table, matcher: NameMatcher, annotation: Table | None) ->
         cells = annotated_genes(annotation, ids)
     else:
         cells = (
-            ids
-            if grid.genes is None
-            else grid.genes.iloc[rows].reset_index(drop=True).replace("", None).fillna(ids)
+            ids if grid.genes is None else grid.genes.iloc[rows].reset_index(drop=True).replace("", None).fillna(ids)
         )
     genes = resolve_genes(cells, notes, may_be_entrez=annotation is not None or not table.probe_ids)
 
@@ -55,7 +51,7 @@ def read_matrix(table: Table, matcher: NameMatcher, annotation: Table | None) ->
 
 def _feature_rows(name: str, grid: Grid, notes: list[str]) -> Ints:
     """By id; rows that share an id by their values, highest first."""
-    empty = np.isnan(grid.values).all(axis=0)
+    empty = ~any_observed(grid.values, axis=0)
     remark = empty & grid.ids.str.contains(r"^$|^[#!]|\s").to_numpy()
     nameless = ~empty & (grid.ids == "").to_numpy()
     summary = grid.ids.str.fullmatch(_SUMMARY_ROWS).to_numpy()

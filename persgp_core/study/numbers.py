@@ -21,9 +21,7 @@ def read_numbers(table: Table, columns: Sequence[int], row_name: Callable[[int],
     values = np.empty((len(columns), len(table)))
 
     def read_plain(part: slice) -> list[int]:
-        return [
-            at for at in range(part.start, part.stop) if not _fill(values[at], table.columns[columns[at]])
-        ]
+        return [at for at in range(part.start, part.stop) if not _fill(values[at], table.columns[columns[at]])]
 
     parts = blocks(len(columns), 400_000 // max(len(table), 1))
     unread = [at for failed in in_parallel("Reading", read_plain, parts) for at in failed]
@@ -60,9 +58,7 @@ def decimal_mark(name: str, cells: pa.Array, delimiter: str) -> str:
 
     commas, points, whole = count(r"\d,\d"), count(r"\d\.\d"), count(r"^[-+]?\d+$")
     if commas > count(_GROUPED % (",", ".")):
-        return (
-            "," if count(r"^[-+]?[\d.]*,\d+([eE][-+]?\d+)?$") > points - count(_GROUPED % (".", ",")) else "."
-        )
+        return "," if count(r"^[-+]?[\d.]*,\d+([eE][-+]?\d+)?$") > points - count(_GROUPED % (".", ",")) else "."
     if commas and not (points or count(r",\d+,")):
         if commas >= _ENOUGH_EVIDENCE and (whole >= commas / 10 or not whole):
             return "." if whole else ","

@@ -12,10 +12,7 @@ from persgp_core.study.records import CASE, CONTROL, Pair
 
 def natural_order(name: str) -> list[tuple[int, str]]:
     """P2 before P10."""
-    return [
-        (len(part.lstrip("0")) if part.isdigit() else 0, part.lstrip("0"))
-        for part in re.split(r"(\d+)", name)
-    ]
+    return [(len(part.lstrip("0")) if part.isdigit() else 0, part.lstrip("0")) for part in re.split(r"(\d+)", name)]
 
 
 def in_order(pairs: Iterable[Pair]) -> tuple[Pair, ...]:
@@ -37,9 +34,7 @@ def pairs_of_labels(labels: Mapping[str, Sequence[str]], groups: "pd.Series[str]
 
 def checked_pairs(pairs: Sequence[Pair], groups: "pd.Series[str]", dropped: set[str]) -> tuple[Pair, ...]:
     """Less what was dropped, and less the pairs that are then incomplete."""
-    if repeated := [
-        name for name, count in Counter(pair.name for pair in pairs).items() if count > 1 or not name
-    ]:
+    if repeated := [name for name, count in Counter(pair.name for pair in pairs).items() if count > 1 or not name]:
         raise InputError(
             f"Each pair needs a name of its own, and {listing(map(repr, repeated))} is not one. Rename it."
         )
@@ -47,9 +42,7 @@ def checked_pairs(pairs: Sequence[Pair], groups: "pd.Series[str]", dropped: set[
     for pair in pairs:
         for subject, group in zip(pair.subjects, [CASE, *[CONTROL] * len(pair.controls)], strict=True):
             if subject not in dropped and groups.get(subject) != group:
-                raise InputError(
-                    f"Pair {pair.name}: {subject} is not a {group} of this study. Choose one that is."
-                )
+                raise InputError(f"Pair {pair.name}: {subject} is not a {group} of this study. Choose one that is.")
         controls = tuple(sorted(set(pair.controls) - dropped))
         if controls and not {pair.name, pair.case} & dropped:
             kept.append(Pair(pair.name, pair.case, controls))

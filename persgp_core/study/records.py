@@ -49,9 +49,7 @@ class Matrix:
 class Choices:
     """How a dataset is to be understood. None stands for 'work it out'."""
 
-    columns: Mapping[str, str | None] = field(
-        default_factory=dict
-    )  # role -> sheet column, or None for no column
+    columns: Mapping[str, str | None] = field(default_factory=dict)  # role -> sheet column, or None for no column
     case: str | None = None
     control: str | None = None
     time_unit: TimeUnit | None = None
@@ -105,9 +103,7 @@ class Study:
     @cached_property
     def columns_of(self) -> dict[str, Ints]:
         """Each subject's samples, in order of time."""
-        return {
-            str(subject): np.asarray(at) for subject, at in self.samples.groupby("subject").indices.items()
-        }
+        return {str(subject): np.asarray(at) for subject, at in self.samples.groupby("subject").indices.items()}
 
     @cached_property
     def subjects(self) -> pd.DataFrame:

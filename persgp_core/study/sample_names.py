@@ -9,9 +9,7 @@ MAXQUANT_PREFIX = "LFQ intensity "
 
 def plain_name(name: str) -> str:
     """Without the folder and ending of a read or array file, or MaxQuant's prefix."""
-    file = re.fullmatch(
-        r"(?i)(?:.*[/\\])?(.+?)(?:[._]?Aligned\S*|[._]sorted)?\.(?:bam|sam|cram|cel)(?:\.gz)?", name
-    )
+    file = re.fullmatch(r"(?i)(?:.*[/\\])?(.+?)(?:[._]?Aligned\S*|[._]sorted)?\.(?:bam|sam|cram|cel)(?:\.gz)?", name)
     return file[1] if file else name.removeprefix(MAXQUANT_PREFIX)
 
 

@@ -41,10 +41,7 @@ def guess_scale(matrix: Matrix) -> tuple[Scale, str]:
         return "linear", "the values are positive and centre on 1, as ratios do"
     if _spread_follows_level(rows):
         return "linear", "features vary in proportion to their level"
-    return (
-        "log2",
-        f"the values lie between {values.min():.3g} and {np.quantile(values, 0.999):.3g}, as logarithms do",
-    )
+    return ("log2", f"the values lie between {values.min():.3g} and {np.quantile(values, 0.999):.3g}, as logarithms do")
 
 
 def _spread_follows_level(rows: Floats) -> bool:
@@ -55,9 +52,7 @@ def _spread_follows_level(rows: Floats) -> bool:
     return len(upper) >= 15 and bool(upper.corr("spearman").to_numpy()[0, 1] > 0.6)
 
 
-def to_log2(
-    values: Floats, scale: Scale, groups: "pd.Series[str]", notes: list[str]
-) -> tuple[Floats, Ints | slice]:
+def to_log2(values: Floats, scale: Scale, groups: "pd.Series[str]", notes: list[str]) -> tuple[Floats, Ints | slice]:
     """Log2 values of the features that are kept, and which those are."""
     if scale == "counts":
         return log_cpm_of_expressed(values, groups, notes)
@@ -65,13 +60,9 @@ def to_log2(
         return _log_of_linear(values, notes), slice(None)
     largest = max(np.fmax.reduce(values, axis=None), -np.fmin.reduce(values, axis=None))
     if largest > 1e9:
-        raise InputError(
-            f"Values reach {largest:.3g}, so they are not logarithms. Choose the scale linear or counts."
-        )
+        raise InputError(f"Values reach {largest:.3g}, so they are not logarithms. Choose the scale linear or counts.")
     if largest > 2 * _ABOVE_ANY_LOG:
-        notes.append(
-            f"Values reach {largest:,.0f}, which is implausible for log2 data. Check them and the scale."
-        )
+        notes.append(f"Values reach {largest:,.0f}, which is implausible for log2 data. Check them and the scale.")
     return values, slice(None)
 
 
@@ -79,15 +70,11 @@ def _log_of_linear(values: Floats, notes: list[str]) -> Floats:
     positive = values > 0
     zeros, negatives = int((values == 0).sum()), int((values < 0).sum())
     if not positive.any() or negatives > positive.sum() / 1.5:
-        raise InputError(
-            "So many values are negative or zero that they cannot be linear. Choose the scale log2."
-        )
+        raise InputError("So many values are negative or zero that they cannot be linear. Choose the scale log2.")
     if zeros and not negatives and 0.01 < np.mean(values[positive] < 1) < 1:
         notes.append("Values run smoothly down to zero, as TPM do, so they were turned into log2(x + 1).")
         return np.log2(values + 1)
     if zeros + negatives:
-        notes.append(
-            f"Treated {counted(zeros + negatives, 'value')} of zero or less as missing before taking log2."
-        )
+        notes.append(f"Treated {counted(zeros + negatives, 'value')} of zero or less as missing before taking log2.")
     logs: Floats = np.log2(values, out=np.full_like(values, np.nan), where=positive)
     return logs

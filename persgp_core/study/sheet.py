@@ -42,9 +42,7 @@ def read_visits(dataset: Dataset, notes: list[str]) -> Visits:
             "Add one, or say which it is (--column subject=NAME)."
         )
     subjects = one_spelling(cells("subject")) if columns["subject"] else cells("sample")
-    rows = pd.DataFrame(
-        {"sample": cells("sample"), "subject": subjects, "label": group_labels(cells("group"))}
-    )
+    rows = pd.DataFrame({"sample": cells("sample"), "subject": subjects, "label": group_labels(cells("group"))})
     _refuse_blanks(file, rows, rows["subject"] == "", "subject")
     rows["label"] = _filled_within_subjects(rows["label"], subjects)
     labels = _case_and_control(file, rows, dataset, notes)
@@ -58,9 +56,7 @@ def read_visits(dataset: Dataset, notes: list[str]) -> Visits:
     notes.extend(times.notes)
     if times.visits.notna().any():
         _refuse_blanks(file, rows, times.visits.isna(), "time")
-    rows = rows.assign(
-        time=times.visits, event_time=times.events, pair=one_spelling(cells("pair"), MISSING_WORDS)
-    )
+    rows = rows.assign(time=times.visits, event_time=times.events, pair=one_spelling(cells("pair"), MISSING_WORDS))
     rows = _separate_groups(file, rows, notes)
     _refuse_conflicts(file, rows, "subject", ["event_time"])
     rows["event_time"] = rows.groupby("subject")["event_time"].transform("first")
@@ -68,9 +64,7 @@ def read_visits(dataset: Dataset, notes: list[str]) -> Visits:
 
     _refuse_conflicts(file, rows, "sample", FIXED_COLUMNS)
     covariates = [c for c in sheet.columns if c not in {*columns.values(), "sample", *FIXED_COLUMNS}]
-    samples = pd.concat([rows[["sample", *FIXED_COLUMNS]], sheet[covariates]], axis=1).drop_duplicates(
-        "sample"
-    )
+    samples = pd.concat([rows[["sample", *FIXED_COLUMNS]], sheet[covariates]], axis=1).drop_duplicates("sample")
     samples = samples.sort_values(["subject", "time", "sample"]).set_index("sample")
     return Visits(samples, pair_labels, labels, times.unit if times.visits.notna().any() else None)
 
@@ -93,9 +87,7 @@ def _measured_rows(dataset: Dataset, column: str, notes: list[str]) -> pd.DataFr
 
 def _refuse_blanks(file: str, rows: pd.DataFrame, blank: "pd.Series[bool]", what: str) -> None:
     if blank.any():
-        raise InputError(
-            f"{file} gives no {what} for {listing(rows['sample'][blank])}. Fill it in or remove the row."
-        )
+        raise InputError(f"{file} gives no {what} for {listing(rows['sample'][blank])}. Fill it in or remove the row.")
 
 
 def _refuse_conflicts(file: str, rows: pd.DataFrame, key: str, columns: list[str]) -> None:
@@ -124,10 +116,8 @@ def _case_and_control(file: str, rows: pd.DataFrame, dataset: Dataset, notes: li
     if len(labels) == 2 and any(group != label.lower() for group, label in labels.items()):
         notes.append(f"The cases are the group {case}, and the controls are {control}.")
     for label, others in rows[~rows["label"].isin(labels.values())].groupby("label"):
-        reason = f"of the group {label}" if label else "with no group"
-        notes.append(
-            f"Left out {counted(len(others), 'sample')} {reason}: {listing(sorted(others['sample']), 3)}."
-        )
+        reason = f"of the group {label!s}" if label else "with no group"
+        notes.append(f"Left out {counted(len(others), 'sample')} {reason}: {listing(sorted(others['sample']), 3)}.")
     return labels
 
 
@@ -136,9 +126,7 @@ def _separate_groups(file: str, rows: pd.DataFrame, notes: list[str]) -> pd.Data
     in_both = rows.groupby("subject")["group"].nunique() > 1
     if not in_both.any():
         return rows
-    smallest_series = (
-        rows.groupby(["subject", "group"]).size().groupby("subject").agg(["min", "max"])[in_both]
-    )
+    smallest_series = rows.groupby(["subject", "group"]).size().groupby("subject").agg(["min", "max"])[in_both]
     if in_both.mean() <= 0.5 or np.median(smallest_series["min"] / smallest_series["max"]) < 0.5:
         raise InputError(
             f"{file} puts subject {listing(in_both.index[in_both])} in both groups. Give each subject one group."
@@ -155,7 +143,4 @@ def _pair_labels(file: str, rows: pd.DataFrame) -> dict[str, tuple[str, ...]]:
         lambda cells: ";".join(sorted({label.strip() for cell in cells for label in cell.split(";")} - {""}))
     )
     _refuse_conflicts(file, per_sample.reset_index(), "subject", ["pair"])
-    return {
-        str(subject): tuple(labels.split(";"))
-        for subject, labels in per_sample.groupby("subject").first().items()
-    }
+    return {str(subject): tuple(labels.split(";")) for subject, labels in per_sample.groupby("subject").first().items()}

@@ -12,10 +12,7 @@ _UNIT = r"(hours?|hrs?|h|days?|d|weeks?|wks?|w|months?|mo|years?|yrs?|y|minutes?
 _SUFFIX = r"(id|name|no|number|code|label|identifier)?"
 # Per role, patterns of simplified column names, the surest first.
 _PATTERNS = {
-    "sample": [
-        f"samples?{_SUFFIX}",
-        f"(gsm|geoaccession|accession|run|library|array|specimen|file){_SUFFIX}",
-    ],
+    "sample": [f"samples?{_SUFFIX}", f"(gsm|geoaccession|accession|run|library|array|specimen|file){_SUFFIX}"],
     "subject": [
         f"subjects?{_SUFFIX}",
         f"(patient|participant|individual|donor|person|child|animal|mouse|subj|volunteer){_SUFFIX}|pid",
@@ -36,16 +33,17 @@ _PATTERNS = {
 }
 ROLES = ("sample", "subject", "group", "time", "pair", "event_time")
 
-_CONTROL_WORDS = r"controls?|ctrl|ctr|ctl|healthy(controls?)?|hc|normal|mock|untreated|placebo|vehicle|sham|uninfected|asymptomatic|asx|unaffected|wt|wildtype"
+_CONTROL_WORDS = (
+    r"controls?|ctrl|ctr|ctl|healthy(controls?)?|hc|normal|mock|untreated|placebo|vehicle|sham|uninfected|"
+    r"asymptomatic|asx|unaffected|wt|wildtype"
+)
 _CASE_WORDS = r"cases?|patients?|diseased?|affected"
 
 
 def role_words(row: Sequence[str]) -> int:
     """How many roles a row's cells name."""
     names = [simplified(cell) for cell in row[:100]]
-    return sum(
-        any(re.fullmatch("|".join(patterns), name) for name in names) for patterns in _PATTERNS.values()
-    )
+    return sum(any(re.fullmatch("|".join(patterns), name) for name in names) for patterns in _PATTERNS.values())
 
 
 def guess_columns(sheet: pd.DataFrame, given: Mapping[str, str | None]) -> dict[str, str | None]:
@@ -93,25 +91,19 @@ def group_labels(cells: "pd.Series[str]") -> "pd.Series[str]":
     return one_spelling(cells, MISSING_WORDS - {"none", "-"})
 
 
-def guess_groups(
-    labels: Sequence[str], case: str | None, control: str | None
-) -> tuple[str | None, str | None]:
+def guess_groups(labels: Sequence[str], case: str | None, control: str | None) -> tuple[str | None, str | None]:
     """From the labels' meaning, never from their order."""
 
     def chosen(given: str | None, words: str) -> str | None:
         if given is None:
             found = [label for label in labels if re.fullmatch(words, simplified(label))]
             found = [
-                label
-                for label in found
-                if label.casefold() not in {str(case).casefold(), str(control).casefold()}
+                label for label in found if label.casefold() not in {str(case).casefold(), str(control).casefold()}
             ]
             return found[0] if len(found) == 1 else None
         if match := [label for label in labels if label.casefold() == given.strip().casefold()]:
             return match[0]
-        raise InputError(
-            f"There is no group {given!r} in the sample sheet. Its groups are {listing(labels)}."
-        )
+        raise InputError(f"There is no group {given!r} in the sample sheet. Its groups are {listing(labels)}.")
 
     case, control = chosen(case, _CASE_WORDS), chosen(control, _CONTROL_WORDS)
     if len(labels) == 2 and (case is None) != (control is None):

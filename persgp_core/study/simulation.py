@@ -28,12 +28,7 @@ class Simulation:
 
     def study(self) -> Study:
         return load_study(
-            self.expression,
-            self.samples,
-            self.annotation,
-            name="Simulated study",
-            time_unit="weeks",
-            scale="log2",
+            self.expression, self.samples, self.annotation, name="Simulated study", time_unit="weeks", scale="log2"
         )
 
 
@@ -61,9 +56,7 @@ def simulate(
     gene_sets = gene_sets or load_gene_sets()
     probes, samples = probes or genes * 2, samples or round(pairs * 80 / 6)
     if probes < genes or samples < 6 * pairs or pairs < 1:
-        raise InputError(
-            "A simulation needs a pair, a probe for each gene, and three samples for each subject."
-        )
+        raise InputError("A simulation needs a pair, a probe for each gene, and three samples for each subject.")
     random = np.random.default_rng(seed)
     names = _gene_names(gene_sets, genes, random)
     members = (
@@ -89,9 +82,7 @@ def simulate(
     disturbed = _disturb(by_gene, sheet, hits, share_hit, heterogeneity, effect, random)
 
     gene_of = np.sort(
-        np.append(
-            np.arange(genes), random.choice(genes, probes - genes, p=random.dirichlet(np.full(genes, 2.0)))
-        )
+        np.append(np.arange(genes), random.choice(genes, probes - genes, p=random.dirichlet(np.full(genes, 2.0))))
     )
     values = by_gene[:, gene_of] + random.normal(0, 0.5, probes)
     # Dim probes are noisier.
@@ -143,15 +134,9 @@ def _healthy(
     times, genes = sheet["time"].to_numpy()[:, None], len(module)
     subject, subjects = pd.factorize(sheet["subject"])
     values = random.normal(0, 0.2, genes) * np.sin(times / 60 + random.uniform(0, 2 * np.pi, genes))
-    values += (
-        random.standard_normal((len(subjects), genes)) * baseline_sd * random.lognormal(0, 0.5, genes)
-    )[subject]
+    values += (random.standard_normal((len(subjects), genes)) * baseline_sd * random.lognormal(0, 0.5, genes))[subject]
     lasting, swing, phase = random.standard_normal((3, len(subjects), _MODULES))[:, subject]
-    drift = (
-        0.7 * lasting
-        + 0.7 * swing * np.sin(times / 30 + 3 * phase)
-        + 0.5 * random.standard_normal(lasting.shape)
-    )
+    drift = 0.7 * lasting + 0.7 * swing * np.sin(times / 30 + 3 * phase) + 0.5 * random.standard_normal(lasting.shape)
     healthy: Floats = values + drift[:, module] * loading
     return healthy
 
@@ -176,7 +161,7 @@ def _disturb(
             [g for genes in sets for g in genes[np.argsort(rank[genes])[: round(share * len(genes))]]]
         ).astype(int)
         onset = 1 / (1 + np.exp(-(visits["time"] - visits["event_time"] + 26).to_numpy() / 10))
-        values[np.ix_(visits.index, hit)] += np.outer(
+        values[np.ix_(visits.index.to_numpy(), hit)] += np.outer(
             onset, effect * sign[hit] * random.uniform(0.7, 1.3, len(hit))
         )
         disturbed[str(case)] = hit

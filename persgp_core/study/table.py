@@ -14,25 +14,7 @@ Recogniser = Callable[[Sequence[str]], int]  # how many cells of a row look like
 
 PADDING = ' \t\r\n\xa0\u202f\u200b\ufeff"'
 MISSING_WORDS = frozenset(
-    [
-        "",
-        "na",
-        "n/a",
-        "n.a.",
-        "#n/a",
-        "#na",
-        "nan",
-        "<na>",
-        "null",
-        "none",
-        "-",
-        "--",
-        "---",
-        "–",
-        "—",
-        ".",
-        "?",
-    ]
+    ["", "na", "n/a", "n.a.", "#n/a", "#na", "nan", "<na>", "null", "none", "-", "--", "---", "–", "—", ".", "?"]
 ) | {"nd", "n.d.", "missing", "filtered", "#num!", "#div/0!", "#value!"}
 
 
@@ -85,9 +67,7 @@ def table_of_frame(frame: pd.DataFrame, name: str) -> Table:
         pa.array(column if column.dtype.kind in "fiu" else column.astype("str"), from_pandas=True)
         for _, column in frame.items()
     ]
-    return Table(
-        name, [clean(str(column)) for column in frame.columns], [pa.chunked_array(c) for c in columns]
-    )
+    return Table(name, [clean(str(column)) for column in frame.columns], [pa.chunked_array(c) for c in columns])
 
 
 def is_comment(row: Sequence[str]) -> bool:
@@ -103,6 +83,4 @@ def header_row(name: str, rows: Sequence[Sequence[str]], recognise: Recogniser) 
     for index, (row, count) in enumerate(zip(rows, filled, strict=True)):
         if count and count + (not row[0]) >= max(2, 0.6 * max(filled)):
             return index
-    raise InputError(
-        f"{name} has no table of two or more columns. Separate columns with commas, semicolons or tabs."
-    )
+    raise InputError(f"{name} has no table of two or more columns. Separate columns with commas, semicolons or tabs.")

@@ -56,10 +56,8 @@ def read_times(
     """Both columns on one clock. A unit in the cells or header is converted to `unit`, if that is given."""
     visits, events = (cells.where(~cells.str.lower().isin(MISSING_WORDS), "") for cells in (visits, events))
     if _holds_dates(visits):
-        dates = _read_dates(file, pd.concat([visits, events], keys=["visit", "event"]))
-        first = (
-            dates["visit"].groupby(subjects).transform("min") if origin == "subject" else dates["visit"].min()
-        )
+        dates = _read_dates(file, pd.concat([visits, events], keys=["visit", "event"])).unstack(level=0)
+        first = dates["visit"].groupby(subjects).transform("min") if origin == "subject" else dates["visit"].min()
         unit = unit or "days"
         step = pd.Timedelta(hours=HOURS[unit])
         since = "each subject's first sample" if origin == "subject" else "the study's first sample"
@@ -69,20 +67,14 @@ def read_times(
     visit, event = _read_durations(file, visits), _read_durations(file, events)
     stated = visit["hours"].dropna().unique()
     if len(stated) > 1 and (bare := visit["hours"].isna() & (visit["number"].abs() > 0)).any():
-        raise InputError(
-            f"{file}: the time {visits[bare].iloc[0]!r} has no unit, and the others have several. Add it."
-        )
+        raise InputError(f"{file}: the time {visits[bare].iloc[0]!r} has no unit, and the others have several. Add it.")
     if unit is None and len(stated):
         unit = next(name for name, hours in HOURS.items() if hours >= stated.min())
     own = HOURS[unit] if unit else 1.0
     bare_hours = stated.min() if len(stated) else own
 
     def converted(durations: pd.DataFrame) -> "pd.Series[float]":
-        return (
-            durations["number"] * (durations["hours"].fillna(bare_hours) / own)
-            if unit
-            else durations["number"]
-        )
+        return durations["number"] * (durations["hours"].fillna(bare_hours) / own) if unit else durations["number"]
 
     return Times(converted(visit), converted(event), unit)
 
@@ -93,12 +85,7 @@ def _read_durations(file: str, cells: "pd.Series[str]") -> pd.DataFrame:
     header_hours = next(
         (_HOURS_OF_WORD[w.lower()] for w in reversed(header_words) if w.lower() in _HOURS_OF_WORD), np.nan
     )
-    texts = (
-        cells.str.lower()
-        .str.replace("[−–]", "-", regex=True)
-        .str.replace("\xa0", " ")
-        .replace("baseline", "0")
-    )
+    texts = cells.str.lower().str.replace("[−–]", "-", regex=True).str.replace("\xa0", " ").replace("baseline", "0")
     # In 'day-1, day-7' the hyphen joins; in 'day-1, day7' it is a minus.
     if texts[texts != ""].str.match(r"[a-z]+-\d").all():
         texts = texts.str.replace("-", " ")
@@ -150,7 +137,5 @@ def _read_dates(file: str, cells: "pd.Series[str]") -> "pd.Series[pd.Timestamp]"
     dates = pd.concat([read(filled[leading.index], day_first), read(filled.drop(leading.index), False)])
     dates = dates.reindex(cells.index)
     if (unread := ~(dates.dt.year > 1800) & (cells != "")).any():
-        raise InputError(
-            f"{file}: {cells[unread].iloc[0]!r} is not a date, but the other times are. Write YYYY-MM-DD."
-        )
+        raise InputError(f"{file}: {cells[unread].iloc[0]!r} is not a date, but the other times are. Write YYYY-MM-DD.")
     return dates

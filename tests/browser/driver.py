@@ -16,9 +16,7 @@ expect.set_options(timeout=60_000)
 
 
 class Server:
-    def __init__(
-        self, folder, command=(sys.executable, "-m", "persgp_core", "--no-browser", "--port"), cwd=ROOT
-    ):
+    def __init__(self, folder, command=(sys.executable, "-m", "persgp_core", "--no-browser", "--port"), cwd=ROOT):
         self.folder, self.command, self.cwd = Path(folder), command, cwd
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
@@ -27,10 +25,7 @@ class Server:
         self.log = self.folder / "server.log"
 
     def __enter__(self):
-        places = {
-            "PERSGP_CACHE_DIR": str(self.folder / "cache"),
-            "PERSGP_DATA_DIR": str(self.folder / "data"),
-        }
+        places = {"PERSGP_CACHE_DIR": str(self.folder / "cache"), "PERSGP_DATA_DIR": str(self.folder / "data")}
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
                 [*self.command, str(self.port)], cwd=self.cwd, env=os.environ | places, stdout=log, stderr=log
@@ -117,9 +112,7 @@ class Tab:
         return self.settle()
 
     def fill(self, label, value):
-        field = self.page.locator(
-            f'input[aria-label="{label}"]:visible, textarea[aria-label="{label}"]:visible'
-        ).first
+        field = self.page.locator(f'input[aria-label="{label}"]:visible, textarea[aria-label="{label}"]:visible').first
         field.fill(str(value))
         field.blur()
         return self.settle()

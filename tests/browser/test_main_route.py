@@ -13,9 +13,7 @@ def test_from_the_flu_sample_to_a_genes_curves(tab):
     tab.choose("Analysis", "hours 60 to 84").nudge_slider(4)
     stricter, window = flu.with_settings(bf=6.0), Window(60, 84)
     tab.shows(f"KL threshold {stricter.threshold(window):,.0f}, derived from BF 6")
-    tab.shows(f"{stricter.calls(window).counts.max():,} DE genes").shows(
-        f"{len(stricter.hits(window))} pathways of"
-    )
+    tab.shows(f"{stricter.calls(window).counts.max():,} DE genes").shows(f"{len(stricter.hits(window))} pathways of")
 
     tab.go("Pathways").fill("Search", "interferon alpha")
     tab.click_mark("ranked", "REACTOME_INTERFERON_ALPHA_BETA_SIGNALING").shows("of its 56 genes")
@@ -37,9 +35,7 @@ def test_from_uploaded_files_through_edited_pairs_and_windows(tab, files, small)
     tab.go("Pathways").click("All sets")
     shown = pd.read_csv(tab.download("CSV", "table-pathways"), index_col="pathway")
     expected = Analysis(revise(small.study, pairs=small.study.pairs[1:])).pathways(Window.before_event(20))
-    pd.testing.assert_frame_equal(
-        shown[["z", "p", "fdr"]].sort_index(), expected[["z", "p", "fdr"]].sort_index()
-    )
+    pd.testing.assert_frame_equal(shown[["z", "p", "fdr"]].sort_index(), expected[["z", "p", "fdr"]].sort_index())
 
 
 def test_bad_input_is_explained_and_the_study_stays(tab, files, tmp_path):

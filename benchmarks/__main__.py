@@ -1,0 +1,8 @@
+import sys
+from importlib import import_module
+
+SUITES = ("core", "pages")
+
+for name in sys.argv[1:] or SUITES:
+    print(f"\n## {name}\n")
+    import_module(f"benchmarks.{name}").main()
