@@ -14,7 +14,7 @@ from tests.inputs import EXTERNAL
 
 SEED = int(os.environ.get("SEED", "2027"))
 PAPER_SETS = EXTERNAL / "data" / "gene_sets" / "msigdb_v6.1_16808.gmt.gz"
-PAPER_SIZE = {"genes": 19_310, "probes": 49_386, "planted": 20}
+PAPER_SIZE = {"genes": 19_310, "probes": 49_386, "planted": 8}
 
 
 def seconds(work, repeats=1):

@@ -12,13 +12,12 @@ Bools = NDArray[np.bool_]
 
 def observed_mean(values: Floats, axis: int) -> Floats:
     """The mean of what is not missing; NaN, without a warning, where everything is."""
-    mean: Floats = values.mean(axis=axis)
+    mean = np.asarray(values.mean(axis=axis))
     if not np.isnan(mean).any():
         return mean
     observed = ~np.isnan(values)
     with np.errstate(invalid="ignore"):
-        mean = np.where(observed, values, 0).sum(axis=axis) / observed.sum(axis=axis)
-    return mean
+        return np.asarray(np.where(observed, values, 0).sum(axis=axis) / observed.sum(axis=axis))
 
 
 def any_observed(values: Floats, axis: int) -> Bools:

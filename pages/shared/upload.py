@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from pages.shared.background import needed
-from pages.shared.controls import guarded
+from pages.shared.controls import bound
 from pages.shared.gene_set_picker import gene_set_fit, gene_set_picker
 from pages.shared.reading_form import reading_form
 from pages.shared.text import bullets, complain, label, remark
@@ -42,10 +42,12 @@ def upload_form(workspace: Workspace) -> None:
     files: list[Any] = [draft.get(role) for role in _FILES]
     read = needed("read", files, lambda: read_dataset(files[0], files[1], files[2], Choices()), follows_settings=False)
     changes: dict[str, Any] = draft.setdefault("choices", {})
-    dataset = replace(read, choices=replace(read.choices, **changes))
+    dataset = replace(read, name=draft.get("name") or read.name, choices=replace(read.choices, **changes))
     study, refusal = None, None
     try:
-        study = needed("build", (files, repr(changes)), lambda: build_study(dataset), follows_settings=False)
+        study = needed(
+            "build", (files, repr(changes), dataset.name), lambda: build_study(dataset), follows_settings=False
+        )
     except InputError as error:
         refusal = error
 
@@ -62,7 +64,11 @@ def upload_form(workspace: Workspace) -> None:
     with st.container(border=True):
         label(study_sentence(study))
         bullets(study.notes)
-    st.button("Load study", type="primary", icon=":material/check:", on_click=guarded(lambda: workspace.open(analysis)))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        bound(st.text_input, "Name of the study", "name", dataset.name, lambda new: draft.update(name=new), width=300)
+        if st.button("Load study", type="primary", icon=":material/check:"):
+            workspace.open(analysis)
+            st.rerun()
 
 
 def _uploader(draft: dict[str, Any], role: str, title: str, tip: str) -> None:

@@ -26,9 +26,9 @@ from persgp_core.gp.quadrature import (
 from persgp_core.work import compiled, in_parallel
 
 FEWEST_VALUES = 3
-_RANK_TOLERANCE = 1e-9
-_TILE_WIDTHS = (1024, 128, 16, 2, 1)
-_TILE_OVERHEAD = 16  # setting up a tile costs about as much as this many features
+_RANK_TOLERANCE = 1e-7
+_TILE_WIDTHS = (2048, 256, 32, 4, 1)
+_TILE_OVERHEAD = 8  # setting up a tile costs about as much as this many features
 
 
 def _kernel(first: Floats, second: Floats, lengths: Floats) -> Floats:
@@ -115,7 +115,7 @@ def _tiles(pattern_of: Ints, usable: Bools) -> list[Ints]:
         pattern = np.repeat(np.arange(len(left)), counts)
         starts = (ends - left)[pattern] + width * (np.arange(len(pattern)) - (np.cumsum(counts) - counts)[pattern])
         tiles = order[np.minimum(starts[:, None] + np.arange(width), ends[pattern, None] - 1)]
-        batches += [tiles[part] for part in blocks(len(tiles), 2 * _TILE_WIDTHS[0] // (width + _TILE_OVERHEAD))]
+        batches += [tiles[part] for part in blocks(len(tiles), _TILE_WIDTHS[0] // (width + _TILE_OVERHEAD))]
         left = np.maximum(left - counts * width, 0)
     return batches
 

@@ -75,7 +75,7 @@ class _Plan:
     """How deep each stratum is shuffled, and which running totals the active sets read."""
 
     depths: Ints
-    slot_at: Ints  # per step of a shuffle; slot 0 is the spare
+    slot_at: Ints  # per step of a shuffle; 0 where no set needs it. Slot 0 stays empty
     set_starts: Ints
     set_slots: Ints
 
@@ -85,7 +85,13 @@ class _Plan:
         steps = (np.cumsum(depths) - depths + per_stratum - 1)[per_stratum > 0]
         needed = np.bincount(steps, minlength=depths.sum()) > 0
         slot_at = (np.cumsum(needed) * needed).astype(np.uint32)
-        return cls(depths, slot_at, np.append(0, np.cumsum((per_stratum > 0).sum(axis=1))), slot_at[steps])
+        filled = (per_stratum > 0).sum(axis=1)
+        padded = -(-filled // 4) * 4
+        set_slots = np.zeros(padded.sum(), dtype=np.uint32)
+        set_slots[np.arange(len(steps)) + np.repeat(np.cumsum(padded - filled) - padded + filled, filled)] = slot_at[
+            steps
+        ]
+        return cls(depths, slot_at, np.append(0, np.cumsum(padded)), set_slots)
 
 
 class _Shuffler:
@@ -108,6 +114,7 @@ class _Shuffler:
         for block in blocks(len(shuffles), _BLOCK):
             width = block.stop - block.start
             totals = np.empty((len(self._calls), plan.slot_at.max() + 1, width), dtype=np.uint64)
+            totals[:, 0] = 0
             if self._feature_genes is None:
                 drawn = _draw(random, order, self._starts, plan.depths, width)
                 kernels.running_totals(self._calls, drawn, plan.depths, plan.slot_at, totals)
@@ -123,20 +130,19 @@ class _Shuffler:
         """Fill `totals`; return the DE genes per pair and shuffle. Only rows with a call need a place."""
         width = totals.shape[2]
         everywhere, de_rows = np.array([0, len(gene_at)]), np.array([self._de_rows.shape[1]])
-        places = _draw(random, np.arange(len(gene_at), dtype=np.uint32), everywhere, de_rows, width)
+        places = _draw(random, np.arange(len(gene_at), dtype=np.uint32), everywhere, de_rows, width).T.copy()
         # After the shuffle, genes with equally many features are exchangeable: the first ones will do.
         first = np.concatenate([self._order[at : at + n] for at, n in zip(self._starts, plan.depths, strict=False)])
-        calls, one_shuffle = np.empty_like(self._calls), np.empty_like(totals[:, :, :1], order="C")
+        calls, one_shuffle = np.empty_like(self._calls), np.zeros_like(totals[:, :, :1], order="C")
         de_counts = np.empty((width, len(calls) * kernels.LANES))
         for shuffle in range(width):
             kernels.remap(self._de_rows, places[shuffle], gene_at, calls, de_counts[shuffle])
-            kernels.running_totals(calls, first[None], plan.depths, plan.slot_at, one_shuffle)
+            kernels.running_totals(calls, first[:, None].copy(), plan.depths, plan.slot_at, one_shuffle)
             totals[:, :, shuffle] = one_shuffle[:, :, 0]
         return np.ascontiguousarray(de_counts.T[: len(self._de_counts)])
 
 
 def _draw(random: np.random.SFC64, order: Ints, starts: Ints, depths: Ints, width: int) -> Ints:
-    drawn = np.empty((width, depths.sum()), dtype=np.uint32)
-    bits = random.random_raw((width, (drawn.shape[1] + 1) // 2)).view(np.uint32)
-    kernels.draw(order.view(np.uint32), starts, depths, bits, drawn)
+    drawn = np.empty((depths.sum(), width), dtype=np.uint32)
+    kernels.draw(order.view(np.uint32), starts, depths, random.random_raw(width), drawn)
     return drawn

@@ -2,7 +2,7 @@
 
 A gene's calls are packed as 16-bit lanes, four pairs to a 64-bit word, so one addition counts
 four pairs. A set's null depends only on how many genes it has in each stratum. One shuffle
-therefore serves all sets: `totals[slot]` holds the calls of the first `slot_counts[slot]`
+therefore serves all sets: a slot of `totals` holds the calls of the first k
 genes of a stratum, and a set adds up one slot per stratum.
 """
 
@@ -27,36 +27,44 @@ def pack(calls: NDArray[np.bool_]) -> Words:
 
 
 @compiled
-def draw(order: NDArray[np.uint32], starts: Ints, depths: Ints, random: NDArray[np.uint32], drawn: Ints) -> None:
-    """Fill each row of `drawn` with `depths[s]` distinct entries of each stratum s (Fisher-Yates)."""
-    for shuffle in range(len(drawn)):
-        step = np.uint64(0)
-        bits, row = random[shuffle], drawn[shuffle]
+def draw(order: NDArray[np.uint32], starts: Ints, depths: Ints, seeds: Words, drawn: Ints) -> None:
+    """Fill each column of `drawn` with `depths[s]` distinct entries of each stratum s (Fisher-Yates).
+
+    Each shuffle's seed starts a 64-bit congruential generator (Knuth's constants), of which the top
+    32 bits are used: filling an array from NumPy's generators took as long as the shuffle itself.
+    """
+    for shuffle in range(len(seeds)):
+        state, step = seeds[shuffle], np.uint64(0)
         for stratum in range(len(depths)):
             end = np.uint64(starts[stratum + 1])
             for position in range(np.uint64(starts[stratum]), np.uint64(starts[stratum] + depths[stratum])):
-                other = position + (np.uint64(bits[step]) * (end - position) >> np.uint64(32))
+                state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+                other = position + ((state >> np.uint64(32)) * (end - position) >> np.uint64(32))
                 chosen = order[other]
                 order[other] = order[position]
                 order[position] = chosen
-                row[step] = chosen
+                drawn[step, shuffle] = chosen
                 step += np.uint64(1)
 
 
 @compiled
 def running_totals(calls: Words, drawn: Ints, depths: Ints, slot_at: Ints, totals: Words) -> None:
-    """Add up the calls of the drawn genes. Steps that no set needs write to a spare slot."""
+    """Add up the calls of the drawn genes, and keep the totals at the steps that some set needs."""
+    width = drawn.shape[1]
+    total = np.empty(width, np.uint64)
     for word in range(len(calls)):
-        own, out = calls[word], totals[word]
-        for shuffle in range(len(drawn)):
-            step = np.uint64(0)
-            row = drawn[shuffle]
-            for depth in depths:
-                total = np.uint64(0)
-                for _ in range(depth):
-                    total += own[row[step]]
-                    out[slot_at[step], shuffle] = total
-                    step += np.uint64(1)
+        step = 0
+        for depth in depths:
+            for i in range(width):
+                total[i] = 0
+            for _ in range(depth):
+                for i in range(width):
+                    total[i] += calls[word, drawn[step, i]]
+                slot = slot_at[step]
+                if slot:
+                    for i in range(width):
+                        totals[word, slot, i] = total[i]
+                step += 1
 
 
 @compiled
@@ -101,10 +109,11 @@ def compare(
         for word in range(words):
             for i in range(width):
                 overlap[i] = 0
-            for entry in range(set_starts[index], set_starts[index + 1]):
-                slot = set_slots[entry]
+            # Four at a time, to spare loads and stores of the sums; a set's slots are padded with the empty one.
+            for entry in range(set_starts[index], set_starts[index + 1], 4):
+                a, b, c, d = set_slots[entry], set_slots[entry + 1], set_slots[entry + 2], set_slots[entry + 3]
                 for i in range(width):
-                    overlap[i] += totals[word, slot, i]
+                    overlap[i] += totals[word, a, i] + totals[word, b, i] + totals[word, c, i] + totals[word, d, i]
             for pair in range(word * LANES, min((word + 1) * LANES, pair_count)):
                 shift, scale = np.uint64(16 * (pair - word * LANES)), per_observed[index, pair]
                 for i in range(width):

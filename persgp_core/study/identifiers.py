@@ -102,7 +102,7 @@ def _lookup_keys(ids: "pd.Series[str]") -> "pd.Series[str]":
 @cache
 def _id_map(kind: str) -> "pd.Series[str]":
     table = pd.read_csv(SAMPLE_DATA / "gene_sets" / "id_map.tsv.gz", sep="\t", dtype="str", keep_default_na=False)
-    return table[table[kind] != ""].drop_duplicates(kind).set_index(kind)["symbol"]
+    return table[(table[kind] != "") & (table[kind] != table["symbol"])].drop_duplicates(kind).set_index(kind)["symbol"]
 
 
 def _repair_dates(genes: "pd.Series[str]", notes: list[str]) -> "pd.Series[str]":

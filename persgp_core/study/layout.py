@@ -27,10 +27,12 @@ class Grid:
 
 
 def read_grid(table: Table, matcher: NameMatcher) -> Grid:
-    if matched := matcher.match(table.header):
+    matched = matcher.match(table.header)
+    # A few matches among many names on both sides are a coincidence, not a subset.
+    if matched and len(matched) >= min(len(matcher.names), len(table.header) - 1) / 4:
         return _samples_in_columns(table, [at for at, name in enumerate(table.header) if name in matched])
     raise InputError(
-        f"No sample name in the sheet ({listing(matcher.names, 3)}) is a column of {table.name} "
+        f"The sheet's sample names ({listing(matcher.names, 3)}) do not match the columns of {table.name} "
         f"({listing(filter(None, table.header), 4)}). Use the same names in both files."
     )
 

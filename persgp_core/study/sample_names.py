@@ -1,6 +1,7 @@
 """Matching the sheet's sample names to a file's, which tools like to rewrite."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
@@ -14,7 +15,7 @@ def plain_name(name: str) -> str:
 
 
 def _as_r_writes(name: str) -> str:
-    dotted = re.sub(r"\W", ".", plain_name(name).casefold())
+    dotted = re.sub(r"\W", ".", unicodedata.normalize("NFKC", plain_name(name)).casefold())
     return re.sub(r"^x(?=[\d._])", "", dotted)
 
 

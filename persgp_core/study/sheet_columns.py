@@ -80,8 +80,9 @@ def _varies(sheet: pd.DataFrame, column: str, subject: str | None) -> bool:
 
 
 def one_spelling(cells: "pd.Series[str]", missing: frozenset[str] = frozenset([""])) -> "pd.Series[str]":
-    """Labels that differ only in letter case or spacing become their commonest spelling."""
-    keys = cells.str.casefold().str.replace(r"\s+", " ", regex=True)
+    """Labels that differ only in letter case, spacing or a full stop become their commonest spelling."""
+    keys = cells.str.normalize("NFKC").str.casefold().str.replace(r"\s+", " ", regex=True)
+    keys = keys.str.replace(r"([^\d.])\.$", r"\1", regex=True)
     commonest = cells.groupby(keys).agg(lambda spellings: spellings.mode().iloc[0])
     return keys.map(commonest).where(~keys.isin(missing), "").astype("str")
 

@@ -59,10 +59,12 @@ def read_times(
         dates = _read_dates(file, pd.concat([visits, events], keys=["visit", "event"])).unstack(level=0)
         first = dates["visit"].groupby(subjects).transform("min") if origin == "subject" else dates["visit"].min()
         unit = unit or "days"
-        step = pd.Timedelta(hours=HOURS[unit])
+        visit_times, event_times = (
+            (dates[key] - first).dt.total_seconds() / 3600 / HOURS[unit] for key in ("visit", "event")
+        )
         since = "each subject's first sample" if origin == "subject" else "the study's first sample"
         note = f"Calendar dates were turned into {unit} since {since}."
-        return Times((dates["visit"] - first) / step, (dates["event"] - first) / step, unit, (note,))
+        return Times(visit_times, event_times, unit, (note,))
 
     visit, event = _read_durations(file, visits), _read_durations(file, events)
     stated = visit["hours"].dropna().unique()
@@ -85,7 +87,7 @@ def _read_durations(file: str, cells: "pd.Series[str]") -> pd.DataFrame:
     header_hours = next(
         (_HOURS_OF_WORD[w.lower()] for w in reversed(header_words) if w.lower() in _HOURS_OF_WORD), np.nan
     )
-    texts = cells.str.lower().str.replace("[−–]", "-", regex=True).str.replace("\xa0", " ").replace("baseline", "0")
+    texts = cells.str.normalize("NFKC").str.lower().str.replace("[−–]", "-", regex=True).replace("baseline", "0")
     # In 'day-1, day-7' the hyphen joins; in 'day-1, day7' it is a minus.
     if texts[texts != ""].str.match(r"[a-z]+-\d").all():
         texts = texts.str.replace("-", " ")

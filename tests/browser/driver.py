@@ -12,7 +12,7 @@ from pathlib import Path
 from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parents[2]
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 
 class Server:
@@ -61,7 +61,7 @@ class Tab:
         self.server = server
         self.context = browser.new_context(viewport={"width": width, "height": height}, color_scheme=scheme)
         self.page = self.context.new_page()
-        self.page.set_default_timeout(60_000)
+        self.page.set_default_timeout(30_000)
         self.requests = []
         self.page.on("request", lambda request: self.requests.append(request.url))
 
@@ -108,7 +108,7 @@ class Tab:
     def choose(self, label, option):
         self.page.get_by_role("combobox", name=label).first.click()
         self.page.get_by_role("option", name=option, exact=True).click()
-        self.page.keyboard.press("Escape")
+        self.page.locator("h1").click()
         return self.settle()
 
     def fill(self, label, value):

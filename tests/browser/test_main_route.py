@@ -40,7 +40,7 @@ def test_from_uploaded_files_through_edited_pairs_and_windows(tab, files, small)
 
 def test_bad_input_is_explained_and_the_study_stays(tab, files, tmp_path):
     tab.open_sample("simulated").shows("Simulated study").go("Data").click("Open another")
-    (tmp_path / "other.csv").write_text(files["samples"].read_text().replace("_0", "-x"))
+    (tmp_path / "other.csv").write_text(files["samples"].read_text().replace("_", "-x"))
     tab.load_files(expression=files["expression"], samples=tmp_path / "other.csv").shows(
         "Use the same names in both files"
     )
