@@ -108,7 +108,7 @@ class Tab:
     def choose(self, label, option):
         self.page.get_by_role("combobox", name=label).first.click()
         self.page.get_by_role("option", name=option, exact=True).click()
-        self.page.locator("h1").click()
+        self.page.evaluate("document.activeElement.blur()")
         return self.settle()
 
     def fill(self, label, value):
