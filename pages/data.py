@@ -8,7 +8,9 @@ from pages.shared.controls import section
 from pages.shared.frame import messages
 from pages.shared.gene_set_picker import gene_set_fit, gene_set_picker
 from pages.shared.navigation import go_to, link
+from pages.shared.quality_view import quality_view
 from pages.shared.reading_form import reading_form
+from pages.shared.sheet_editor import drop_picker, sheet_editor
 from pages.shared.text import bullets, headline, label, remark
 from pages.shared.upload import upload_form
 from pages.shared.workspace import current_workspace, shared_cache
@@ -61,8 +63,16 @@ def storage() -> None:
 if workspace.analysis is None:
     headline("Find the pathways that a disease disturbs in every patient, even when each disturbs different genes.")
     new_study()
-elif section("data_section", ["This study", "Open another"]) == "This study":
-    open_study(workspace.analysis)
 else:
-    new_study()
+    shown = section("data_section", ["This study", "Quality", "Sample sheet", "Open another"])
+    with messages():
+        if shown == "This study":
+            open_study(workspace.analysis)
+        elif shown == "Quality":
+            quality_view(workspace.analysis.study)
+        elif shown == "Sample sheet":
+            sheet_editor(workspace.analysis.study.dataset, "sheet", workspace.change_sheet)
+            drop_picker(workspace.analysis.study)
+        else:
+            new_study()
 storage()

@@ -1,16 +1,19 @@
 """Who is compared with whom, and when?"""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from pages.shared.background import PageEnds
-from pages.shared.controls import guarded
-from pages.shared.display import download, show_figure
+from pages.shared.controls import bound, guarded
+from pages.shared.display import show_figure, show_table
 from pages.shared.frame import messages
 from pages.shared.navigation import link
 from pages.shared.results import loaded_analysis
+from pages.shared.sheet_editor import drop_picker
 from pages.shared.text import bullets, explain, headline, label, remark
 from pages.shared.workspace import current_workspace
 from persgp_core.caveats import window_caveats
@@ -18,8 +21,8 @@ from persgp_core.charts.design import timeline
 from persgp_core.digest import digest
 from persgp_core.errors import InputError, counted
 from persgp_core.gp.windows import Window
-from persgp_core.report.csv_files import csv_bytes
 from persgp_core.report.tables import pair_table
+from persgp_core.study.matching import covariates_of
 from persgp_core.study.pairing import pairing_notes
 from persgp_core.study.records import CASE, CONTROL, Pair
 from persgp_core.study.times import weeks_in
@@ -39,12 +42,40 @@ def apply_pairs(edited: pd.DataFrame) -> None:
             )
         if case:
             pairs.append(Pair((name or case).strip(), case, chosen))
-    kept = [
-        name
-        for name in study.dataset.choices.dropped
-        if name in study.dataset.matrix.samples or name not in {p.name for p in pairs}
-    ]
-    workspace.change_choices(pairs=tuple(pairs), dropped=tuple(kept))
+    workspace.change_choices(pairs=tuple(pairs))
+
+
+def design_form() -> None:
+    choices = study.dataset.choices
+
+    def choose(widget: Callable[..., Any], title: str, name: str, value: Any, **options: Any) -> None:
+        def change(new: Any) -> None:
+            workspace.change_choices(pairs=None, **{name: tuple(new) if isinstance(new, list) else new})
+
+        bound(widget, title, name, value, change, **options)
+
+    designs = {"paired": "Its matched controls", "all-controls": "All controls"}
+    with st.container(horizontal=True):
+        choose(
+            st.selectbox,
+            "Compare each case with",
+            "design",
+            choices.design,
+            options=list(designs),
+            format_func=designs.get,
+        )
+        if study.matched_on is not None:
+            choose(st.number_input, "Controls per case", "controls_per_case", choices.controls_per_case, min_value=1)
+    if study.matched_on is not None:
+        tip = "The overlap of sampling times always counts too."
+        choose(
+            st.multiselect,
+            "Match on",
+            "match_on",
+            list(study.matched_on),
+            options=covariates_of(study.samples),
+            help=tip,
+        )
 
 
 def pair_editor() -> None:
@@ -69,14 +100,6 @@ def pair_editor() -> None:
         st.button("Apply pairs", type="primary", disabled=not changed, on_click=guarded(partial(apply_pairs, edited)))
         if study.dataset.choices.pairs is not None:
             st.button("Undo my pairs", on_click=guarded(lambda: workspace.change_choices(pairs=None)))
-        download(
-            "CSV",
-            "pairs.csv",
-            partial(csv_bytes, pair_table(analysis)),
-            "pairs-csv",
-            type="tertiary",
-            icon=":material/download:",
-        )
     remark("Double-click a cell to change it. The last row adds a pair; tick a row's left edge to delete it.")
 
 
@@ -135,7 +158,16 @@ show_figure(timeline(study, windows), "timeline")
 left, right = st.columns(2, gap="large")
 with left:
     st.subheader("Pairs", anchor=False)
+    design_form()
     pair_editor()
+    drop_picker(study)
 with right:
     st.subheader("Windows", anchor=False)
     window_editor()
+if study.pairs:
+    st.subheader("How well the pairs match", anchor=False)
+    remark(
+        "Good: the same categories, numbers within half a standard deviation, "
+        "and times that overlap by 75%. Fair: within one, and by 50%."
+    )
+    show_table(pair_table(analysis), "matches")

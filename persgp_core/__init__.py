@@ -18,6 +18,7 @@ _HOMES = {
     "Settings": "settings",
     "Study": "study.records",
     "Window": "gp.windows",
+    "excel_sheet": "study.loading",
     "gene_curves": "details",
     "load_gene_sets": "study.gene_set_files",
     "load_study": "study.loading",
@@ -25,6 +26,7 @@ _HOMES = {
     "pathway_grid": "details",
     "progress_bars": "terminal",
     "revise": "study.build",
+    "sample_quality": "study.quality",
     "simulate": "study.simulation",
 }
 __all__ = ["InputError", *_HOMES]

@@ -4,13 +4,16 @@ from xml.etree import ElementTree
 import altair as alt
 import pytest
 
-from persgp_core import Window, views
-from persgp_core.charts import design, pathways, thresholds
+from persgp_core import Window, sample_quality, views
+from persgp_core.charts import design, pathways, quality, thresholds
 from persgp_core.pathways.names import readable
 
 WINDOW = Window.before_event(26)
 FIGURES = {
     "timeline": lambda a: design.timeline(a.study, [WINDOW, Window(40, 60)]),
+    "distributions": lambda a: quality.distributions(sample_quality(a.study)),
+    "missing": lambda a: quality.missing_values(sample_quality(a.study)),
+    "components": lambda a: quality.components(sample_quality(a.study), "time", "weeks"),
     "bf": lambda a: thresholds.bf_distribution(a.scores().to_numpy(), 4),
     "kl": lambda a: thresholds.kl_density(a.derived_kl_threshold(WINDOW), 200, "window"),
     "counts": lambda a: thresholds.de_counts(a.calls().counts),

@@ -17,11 +17,17 @@ from persgp_core.report.csv_files import csv_bytes, flat
 
 _MOST_ROWS = 5000
 _PADDING = {"top": 4, "left": 2, "right": 4, "bottom": 2}
-_COLUMNS = {
+_COLUMNS: dict[str, tuple[str, str, str | None]] = {
     "size": ("Genes", "%d", "Genes of the set that were tested"),
     "score": ("Score", "%.3g", "Geometric mean over pairs of the share of DE genes that lie in the set"),
     "z": ("z", "%.1f", "Standard deviations above what chance gives"),
     "p": ("p", "%.2g", "A permutation p-value cannot fall below 1 / (permutations + 1)"),
+    "time_overlap": (
+        "Overlap of times",
+        "percent",
+        "The time during which both were followed, over that during which either was",
+    ),
+    "missing": ("Missing", "percent", None),
     "fdr": ("FDR", "%.2g", "False discovery rate"),
 }
 

@@ -8,7 +8,8 @@ from pages.shared.controls import bound, guarded
 from pages.shared.text import bullets, complain, remark
 from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError
-from persgp_core.study.gene_set_files import BUNDLED, SetSource, load_gene_sets
+from persgp_core.report.sentences import gene_set_sentence
+from persgp_core.study.gene_set_files import BUNDLED, SetSource, load_gene_sets, pasted_sets
 from persgp_core.study.gene_sets import GeneSets
 from persgp_core.study.source import File
 
@@ -32,21 +33,26 @@ def gene_set_picker(gene_sets: GeneSets, key: str, change: Callable[[GeneSets], 
         bound(st.multiselect, "Gene sets", f"{key}-collections", chosen, choose, options=sorted({*bundled, *chosen}))
         with st.popover("Add your own", icon=":material/add:"):
             st.file_uploader(
-                "Gene set files", key=f"{key}-files", accept_multiple_files=True, on_change=guarded(add_files)
+                "GMT, GMX or MSigDB JSON files",
+                key=f"{key}-files",
+                accept_multiple_files=True,
+                on_change=guarded(add_files),
+            )
+            text = st.text_area(
+                "Or paste genes", placeholder="STAT1, IRF7, MX1\nor a line per set:\nMy set: STAT1, IRF7, MX1"
+            )
+            name = st.text_input("Name of the list", "My genes")
+            others = [title for title in chosen if title != name]
+            st.button(
+                "Add list",
+                disabled=not text.strip(),
+                on_click=guarded(lambda: choose(others, pasted_sets(text, name or "My genes"))),
             )
 
 
 def gene_set_fit(analysis: Analysis) -> None:
     try:
-        genes = analysis.gene_map()
-        background = analysis.sets_within(genes)
+        remark(gene_set_sentence(analysis))
     except InputError as error:
         complain(error)
-        return
-    matched = int(genes.keys.isin(analysis.gene_sets.genes).sum())
-    remark(
-        f"{matched / len(genes.names):.0%} of the study's {len(genes.names):,} genes are in the gene sets. "
-        f"{len(background.sets):,} of {len(analysis.gene_sets):,} sets have at least "
-        f"{analysis.settings.min_size} of them."
-    )
     bullets(analysis.gene_sets.notes)

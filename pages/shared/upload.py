@@ -7,26 +7,32 @@ import streamlit as st
 
 from pages.shared.background import needed
 from pages.shared.controls import bound
+from pages.shared.frame import messages
 from pages.shared.gene_set_picker import gene_set_fit, gene_set_picker
 from pages.shared.reading_form import reading_form
+from pages.shared.sheet_editor import sheet_editor
 from pages.shared.text import bullets, complain, label, remark
 from pages.shared.workspace import Workspace, shared_cache
 from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError
 from persgp_core.report.sentences import study_sentence
 from persgp_core.study.build import build_study
+from persgp_core.study.formats.excel import is_workbook, sheet_names
 from persgp_core.study.gene_set_files import load_gene_sets
 from persgp_core.study.loading import read_dataset
 from persgp_core.study.records import Choices
 from persgp_core.study.source import File
 
 _FILES = {
-    "expression": ("Expression matrix", "Features in rows and samples in columns, as CSV or TSV; gzip is fine."),
-    "samples": (
-        "Sample sheet",
-        "One row per sample: sample, subject, group, time, and optionally pair and event_time.",
+    "expression": (
+        "Expression matrix",
+        "CSV, TSV, Excel, Parquet, GCT, GEO series matrix, featureCounts, salmon, MaxQuant or h5ad.",
     ),
-    "annotation": ("Annotation (optional)", "Columns feature and gene. Needed if the features are probes."),
+    "samples": ("Sample sheet", "One row per sample, with its subject, group and time. Without one, a draft is made."),
+    "annotation": (
+        "Annotation (optional)",
+        "Needed if the features are probes: feature and gene, or a GEO platform table.",
+    ),
 }
 
 
@@ -35,24 +41,37 @@ def upload_form(workspace: Workspace) -> None:
     for place, (role, (title, tip)) in zip(st.columns(3), _FILES.items(), strict=True):
         with place:
             _uploader(draft, role, title, tip)
-    if "expression" not in draft or "samples" not in draft:
+    if "expression" not in draft:
         remark("Your files stay on this computer.")
         return
 
     files: list[Any] = [draft.get(role) for role in _FILES]
     read = needed("read", files, lambda: read_dataset(files[0], files[1], files[2], Choices()), follows_settings=False)
     changes: dict[str, Any] = draft.setdefault("choices", {})
-    dataset = replace(read, name=draft.get("name") or read.name, choices=replace(read.choices, **changes))
+    dataset = replace(
+        read,
+        name=draft.get("name") or read.name,
+        sheet=draft.get("sheet", read.sheet),
+        choices=replace(read.choices, **changes),
+    )
     study, refusal = None, None
     try:
         study = needed(
-            "build", (files, repr(changes), dataset.name), lambda: build_study(dataset), follows_settings=False
+            "build",
+            (files, repr(changes), dataset.name, dataset.sheet),
+            lambda: build_study(dataset),
+            follows_settings=False,
         )
     except InputError as error:
         refusal = error
 
     label("Check how the files were read")
     reading_form(dataset, study, "draft", changes.update)
+    drafted = "samples" not in draft
+    with st.expander(
+        "Check this draft of the sample sheet, or upload your own" if drafted else "Edit the sample sheet", drafted
+    ):
+        sheet_editor(dataset, "draft-sheet", lambda edited: draft.update(sheet=edited))
     if "gene_sets" not in draft:
         draft["gene_sets"] = load_gene_sets()
     gene_set_picker(draft["gene_sets"], "draft", lambda chosen: draft.update(gene_sets=chosen))
@@ -76,8 +95,11 @@ def _uploader(draft: dict[str, Any], role: str, title: str, tip: str) -> None:
 
     def keep(upload: Any) -> None:
         draft.pop(role, None)
-        if role == "samples":
+        if role == "samples" or (role == "expression" and "samples" not in draft):
             draft.pop("choices", None)
+            draft.pop("sheet", None)
+        elif role == "expression":
+            draft.get("choices", {}).pop("scale", None)
         if upload is not None:
             draft[role] = File(upload.name, upload.getvalue())
 
@@ -87,3 +109,17 @@ def _uploader(draft: dict[str, Any], role: str, title: str, tip: str) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             remark(draft[role].name)
             st.button("Remove", key=f"remove-{role}", type="tertiary", on_click=keep, args=(None,))
+    if role in draft and is_workbook(file := draft[role]):
+        with messages():
+            sheets = shared_cache().remember(("sheets", file), lambda: sheet_names(file))
+            if len(sheets) > 1:
+                bound(
+                    st.selectbox,
+                    "Sheet",
+                    f"sheet-{role}",
+                    file.sheet,
+                    lambda name: draft.update({role: replace(file, sheet=name)}),
+                    options=sheets,
+                    index=None,
+                    placeholder="Find it for me",
+                )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from pages.shared.browser import browser_token, is_token
@@ -15,7 +16,7 @@ from persgp_core.analysis import Analysis
 from persgp_core.cache import Cache, default_folder
 from persgp_core.digest import digest
 from persgp_core.gp.windows import Window
-from persgp_core.study.build import revise
+from persgp_core.study.build import build_study, revise
 
 
 @cache
@@ -55,6 +56,10 @@ class Workspace:
     def change_choices(self, **choices: Any) -> None:
         assert self.analysis is not None
         self.update(replace(self.analysis, study=revise(self.analysis.study, **choices)))
+
+    def change_sheet(self, sheet: pd.DataFrame) -> None:
+        assert self.analysis is not None
+        self.update(replace(self.analysis, study=build_study(replace(self.analysis.study.dataset, sheet=sheet))))
 
     def state_digest(self, with_settings: bool) -> str:
         if self.analysis is None:

@@ -16,10 +16,13 @@ from persgp_core.study.records import Study
 def timeline(study: Study, windows: Sequence[Window]) -> Figure:
     shared = shared_subjects(study.pairs)
     rows = {
-        subject: f"{pair.name}  {subject}" for pair in study.pairs for subject in pair.subjects if subject not in shared
+        subject: f"{pair.name}: {subject}".removeprefix(f"{subject}: ")
+        for pair in study.pairs
+        for subject in pair.subjects
+        if subject not in shared
     }
-    rows |= {subject: f"shared  {subject}" for subject in shared}
-    rows |= {subject: f"no pair  {subject}" for subject in study.columns_of if subject not in rows}
+    rows |= {subject: f"shared: {subject}" for subject in shared}
+    rows |= {subject: f"no pair: {subject}" for subject in study.columns_of if subject not in rows}
     visits = (
         study.samples[["subject", "group", "time"]].reset_index().assign(row=lambda table: table["subject"].map(rows))
     )

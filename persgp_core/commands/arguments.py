@@ -60,11 +60,26 @@ def _study(parser: ArgumentParser) -> None:
         default="subject",
         help="whose first sample calendar dates count from",
     )
+    for option, file in (
+        ("--sheet", "matrix"),
+        ("--samples-sheet", "sample sheet"),
+        ("--annotation-sheet", "annotation"),
+    ):
+        add(option, metavar="NAME", help=f"the Excel sheet that holds the {file}")
     add("--drop", action="append", default=[], metavar="NAME", help="leave out a sample, subject or pair; repeatable")
 
 
 def _run(parser: ArgumentParser) -> None:
     _study(parser)
+    add = parser.add_argument_group("pairing").add_argument
+    add("--design", choices=["paired", "all-controls"], default="paired")
+    add(
+        "--match-on",
+        action="append",
+        metavar="COLUMN",
+        help="for a sheet with no pairs; repeatable (default: sex and age; '' for none)",
+    )
+    add("--controls-per-case", type=int, default=1, metavar="N")
     add = parser.add_argument_group("analysis").add_argument
     add(
         "--window",

@@ -21,7 +21,7 @@ from persgp_core.report.csv_files import csv_bytes
 from persgp_core.report.summary import study_summary, versions
 from persgp_core.settings import Settings
 from persgp_core.study.gene_set_files import load_gene_sets
-from persgp_core.study.loading import load_study
+from persgp_core.study.loading import excel_sheet, load_study
 from persgp_core.terminal import progress_bars
 from persgp_core.work import in_parallel
 
@@ -46,11 +46,11 @@ class Batch:
 
 
 @contextmanager
-def batch_of(options: Namespace, settings: Settings) -> Iterator[Batch]:
+def batch_of(options: Namespace, settings: Settings, **pairing: Any) -> Iterator[Batch]:
     _check_writable(options.out)
     with progress_bars():
         start = time.perf_counter()
-        analysis = _read(options, settings)
+        analysis = _read(options, settings, pairing)
         notes = [*analysis.study.notes, *analysis.gene_sets.notes]
         batch = Batch(analysis, {"read": round(time.perf_counter() - start, 3)}, notes)
         yield batch
@@ -65,11 +65,11 @@ def batch_of(options: Namespace, settings: Settings) -> Iterator[Batch]:
     print(*batch.headlines, f"Results are in {options.out}", sep="\n")
 
 
-def _read(options: Namespace, settings: Settings) -> Analysis:
+def _read(options: Namespace, settings: Settings, pairing: dict[str, Any]) -> Analysis:
     study = load_study(
-        options.expression,
-        options.samples,
-        options.annotation,
+        excel_sheet(options.expression, options.sheet),
+        excel_sheet(options.samples, options.samples_sheet),
+        options.annotation and excel_sheet(options.annotation, options.annotation_sheet),
         columns={role: name or None for role, name in options.column},
         case=options.case,
         control=options.control,
@@ -77,6 +77,7 @@ def _read(options: Namespace, settings: Settings) -> Analysis:
         date_origin=options.date_origin,
         scale=options.scale,
         dropped=tuple(options.drop),
+        **pairing,
     )
     cache = Cache(None if options.no_cache else default_folder())
     return Analysis(study, load_gene_sets(*options.gene_sets), settings, cache)

@@ -9,12 +9,15 @@ from persgp_core.errors import counted
 from persgp_core.gp.priors import Priors
 from persgp_core.gp.windows import Window
 from persgp_core.report import tables
+from persgp_core.report.sentences import gene_set_sentence
 from persgp_core.report.summary import resolved_settings
 from persgp_core.settings import Settings
 
 
 def main(options: Namespace) -> None:
-    with batch_of(options, _settings(options)) as batch:
+    match_on = None if options.match_on is None else tuple(filter(None, options.match_on))
+    pairing = {"design": options.design, "match_on": match_on, "controls_per_case": options.controls_per_case}
+    with batch_of(options, _settings(options), **pairing) as batch:
         analysis = batch.analysis
         # Whatever can be refused without scores is refused now.
         for window in analysis.windows.values():
@@ -26,6 +29,7 @@ def main(options: Namespace) -> None:
         with batch.timed("enrich"):
             batch.tables |= tables.pathway_tables(analysis, batch.notes)
         batch.tables["pairs"] = tables.pair_table(analysis)
+        batch.summary["gene_sets"] = gene_set_sentence(analysis)
         batch.summary["settings"] = resolved_settings(analysis)
         batch.summary["de_genes"] = {
             name: analysis.calls(window).counts.to_dict() for name, window in analysis.windows.items()

@@ -9,6 +9,7 @@ import pandas as pd
 from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError
 from persgp_core.gp.windows import Window
+from persgp_core.study.matching import chosen_covariates, match_quality
 
 Result = TypeVar("Result")
 PATHWAY_COLUMNS = ["size", "score", "z", "p", "fdr", "specificity_p", "genes", "collection"]
@@ -44,5 +45,6 @@ def pathway_tables(analysis: Analysis, notes: list[str]) -> dict[str, pd.DataFra
 
 
 def pair_table(analysis: Analysis) -> pd.DataFrame:
-    pairs = [(pair.name, pair.case, ";".join(pair.controls)) for pair in analysis.study.pairs]
-    return pd.DataFrame(pairs, columns=["pair", "case", "controls"])
+    """A row per case and control, with how well they match."""
+    study = analysis.study
+    return match_quality(study.samples, study.pairs, chosen_covariates(study.samples, study.dataset.choices.match_on))

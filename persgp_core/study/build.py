@@ -1,13 +1,16 @@
 """Dataset + choices -> Study."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
+import pandas as pd
 
 from persgp_core.errors import InputError, counted, listing
+from persgp_core.study.matching import chosen_covariates, proposed_pairs
 from persgp_core.study.pairing import checked_pairs, pairing_notes, pairs_of_labels
-from persgp_core.study.records import Choices, Dataset, Design, Scale, Study, TimeUnit
+from persgp_core.study.records import CASE, CONTROL, Choices, Dataset, Design, Pair, Scale, Study, TimeUnit
 from persgp_core.study.scale import guess_scale, to_log2
 from persgp_core.study.sheet import read_visits
 
@@ -24,14 +27,9 @@ def build_study(dataset: Dataset) -> Study:
     gone = dropped | (set(visits.samples["subject"]) - set(samples["subject"]))
     groups = samples.groupby("subject")["group"].first()
 
-    proposed = choices.pairs
-    if proposed is None:
-        proposed = tuple(pairs_of_labels(visits.pair_labels, groups))
+    proposed, matched_on = _pairs(choices, samples, visits.pair_labels, notes)
     pairs = checked_pairs(proposed, groups, gone)
-    known = {*visits.samples.index, *visits.samples["subject"], *(pair.name for pair in proposed)}
-    if unknown := sorted(dropped - known - {label for own in visits.pair_labels.values() for label in own}):
-        raise InputError(f"Cannot drop {listing(unknown)}: no sample, subject or pair has that name. Check it.")
-    if dropped:
+    if dropped := dropped & {*visits.samples.index, *visits.samples["subject"], *(pair.name for pair in proposed)}:
         notes.append(f"Dropped on request: {listing(sorted(dropped), 30)}.")
     if samples["time"].notna().any():
         notes += pairing_notes(pairs, samples.groupby("subject").size())
@@ -40,9 +38,18 @@ def build_study(dataset: Dataset) -> Study:
     columns = matrix.samples.get_indexer(samples.index)
     in_place = np.array_equal(columns, np.arange(len(matrix.samples)))
     values, kept = to_log2(matrix.values if in_place else matrix.values.T[columns].T, scale, samples["group"], notes)
-    if missing := int(np.isnan(values).sum()):
+    if missing := sum(np.count_nonzero(np.isnan(sample)) for sample in values.T):
         notes.append(
             f"{counted(missing, 'value')} ({missing / values.size:.1%}) missing: left out of fits, never imputed."
+        )
+    if scale != "log2":
+        notes.append(
+            f"The values were taken as {'read counts' if scale == 'counts' else 'linear'} and turned into "
+            f"log2: {reason}."
+        )
+    if samples["time"].notna().any() and visits.time_unit is None:
+        notes.append(
+            "The time unit is unknown, so the length scale is a quarter of the usual span. Give it (--time-unit)."
         )
     values.flags.writeable = False
     return Study(
@@ -52,6 +59,8 @@ def build_study(dataset: Dataset) -> Study:
         values=values,
         samples=samples,
         pairs=pairs,
+        matched_on=matched_on,
+        dropped=tuple(sorted(dropped)),
         labels=visits.labels,
         time_unit=visits.time_unit,
         scale=scale,
@@ -65,6 +74,28 @@ def revise(study: Study, **choices: Any) -> Study:
     return build_study(replace(study.dataset, choices=replace(study.dataset.choices, **choices)))
 
 
+def _pairs(
+    choices: Choices, samples: pd.DataFrame, labels: dict[str, tuple[str, ...]], notes: list[str]
+) -> tuple[Sequence[Pair], tuple[str, ...] | None]:
+    """The pairs, and the covariates if they had to be matched."""
+    groups = samples.groupby("subject")["group"].first()
+    if choices.pairs is not None:
+        return choices.pairs, None
+    if samples["time"].isna().all():
+        return (), None
+    if choices.design == "all-controls":
+        return [Pair(case, case, tuple(groups.index[groups == CONTROL])) for case in groups.index[groups == CASE]], None
+    if labels:
+        return pairs_of_labels(labels, groups), None
+    covariates = chosen_covariates(samples, choices.match_on)
+    if pairs := proposed_pairs(samples, covariates, choices.controls_per_case):
+        notes.append(
+            "The sheet names no pairs, "
+            f"so cases were matched to controls on {listing([*covariates, 'sampling times'])}."
+        )
+    return pairs, tuple(covariates)
+
+
 def _check(choices: Choices) -> None:
     for what, value, allowed in (
         ("time unit", choices.time_unit or "days", get_args(TimeUnit)),
@@ -73,3 +104,5 @@ def _check(choices: Choices) -> None:
     ):
         if value not in allowed:
             raise InputError(f"The {what} {value!r} is unknown. Choose one of {listing(allowed)}.")
+    if choices.controls_per_case < 1:
+        raise InputError("Each case needs at least one control. Ask for 1 or more controls per case.")

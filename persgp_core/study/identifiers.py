@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
+import numpy as np
 import pandas as pd
 
 from persgp_core.errors import InputError, counted, listing
@@ -75,12 +76,22 @@ def symbols_of(ids: "pd.Series[str]", notes: list[str], may_be_entrez: bool = Tr
     ids = _without_version(ids)
     numbers = ids[ids.str.fullmatch(r"\d{1,12}")].astype("int64").unique()
     # Row and probe numbers run on with hardly a gap; Entrez ids do not.
-    entrez = may_be_entrez and len(numbers) > 0 and len(numbers) < 0.5 * (numbers.max() - numbers.min() + 1)
+    entrez = may_be_entrez and len(numbers) > 0 and len(numbers) < max(2, (np.ptp(numbers) + 1) / 2)
     for kind, present in (("Ensembl", ids.str.startswith("ENSG").any()), ("Entrez", entrez)):
         if present and (count := int((symbols := ids.map(_id_map(kind.lower()))).notna().sum())):
             notes.append(f"Turned {counted(count, f'human {kind} id')} into gene symbols.")
             ids = ids.where(symbols.isna(), symbols)
     return ids
+
+
+def symbol_share(cells: "pd.Series[str]") -> float:
+    """The share of cells that are human gene symbols."""
+    return float(np.mean([cell.upper() in _symbols() for cell in cells]))
+
+
+@cache
+def _symbols() -> frozenset[str]:
+    return frozenset(_id_map("entrez").str.upper().to_list())
 
 
 def numbered(names: "pd.Series[str]") -> "pd.Series[str]":

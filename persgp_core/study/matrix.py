@@ -8,22 +8,22 @@ from persgp_core.errors import InputError, counted, listing
 from persgp_core.study.identifiers import annotated_genes, numbered, resolve_genes
 from persgp_core.study.layout import Grid, read_grid
 from persgp_core.study.records import Matrix
-from persgp_core.study.sample_names import MAXQUANT_PREFIX, NameMatcher
+from persgp_core.study.sample_names import NameMatcher, plain_name
 from persgp_core.study.table import Table
 
 # Totals that spreadsheets, HTSeq and STAR put among the genes.
 _SUMMARY_ROWS = r"(?i)(grand )?totals?:?|sum|__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)"
 
 
-def read_matrix(table: Table, matcher: NameMatcher, annotation: Table | None) -> Matrix:
-    grid = read_grid(table, matcher)
+def read_matrix(table: Table, matcher: NameMatcher, annotation: Table | None, sheet_columns: set[str]) -> Matrix:
+    grid = read_grid(table, matcher, sheet_columns)
     notes = [*table.notes, *grid.notes]
     sheet_name = matcher.match(grid.samples)
-    if respelt := [f"{cell} as {name}" for cell, name in sheet_name.items() if cell != name]:
+    if respelt := [f"{cell} as {name}" for cell, name in sheet_name.items() if name not in (cell, plain_name(cell))]:
         notes.append(f"Matched {counted(len(respelt), 'sample')} despite the spelling: {listing(respelt, 3)}.")
     samples = pd.Index([sheet_name[cell] for cell in grid.samples], name="sample")
 
-    if infinite := int(np.isinf(grid.values).sum()):
+    if infinite := sum(np.count_nonzero(np.isinf(sample)) for sample in grid.values):
         grid.values[np.isinf(grid.values)] = np.nan
         notes.append(f"Treated {counted(infinite, 'infinite value')} as missing.")
     rows = _feature_rows(table.name, grid, notes)
@@ -36,23 +36,26 @@ def read_matrix(table: Table, matcher: NameMatcher, annotation: Table | None) ->
         )
     genes = resolve_genes(cells, notes, may_be_entrez=annotation is not None or not table.probe_ids)
 
-    values = np.empty((len(samples), len(rows)))
-    for place, column in enumerate(samples.argsort()):
-        np.take(grid.values[column], rows, out=values[place], mode="clip")
+    values = grid.values[:, : len(rows)]
+    if not np.array_equal(rows, np.arange(len(rows))):
+        for sample in grid.values:  # in place, since fresh memory costs more than the sorting
+            sample[: len(rows)] = sample[rows]
     return Matrix(
         features=pd.Index(_made_unique(ids, notes), name="feature"),
         genes=pd.Index(genes, name="gene"),
-        samples=samples.sort_values(),
+        samples=samples,
         values=values.T,
-        intensities=all(cell.startswith(MAXQUANT_PREFIX) for cell in grid.samples),
+        intensities=table.intensities,
         notes=tuple(notes),
     )
 
 
 def _feature_rows(name: str, grid: Grid, notes: list[str]) -> Ints:
     """By id; rows that share an id by their values, highest first."""
-    empty = ~any_observed(grid.values, axis=0)
-    remark = empty & grid.ids.str.contains(r"^$|^[#!]|\s").to_numpy()
+    empty = np.isnan(grid.values[0])
+    empty[empty] = ~any_observed(grid.values[:, empty], axis=0)
+    remark = empty.copy()
+    remark[empty] = grid.ids[empty].str.contains(r"^$|^[#!]|\s")
     nameless = ~empty & (grid.ids == "").to_numpy()
     summary = grid.ids.str.fullmatch(_SUMMARY_ROWS).to_numpy()
     if nameless.any():

@@ -21,7 +21,8 @@ def read_numbers(table: Table, columns: Sequence[int], row_name: Callable[[int],
     values = np.empty((len(columns), len(table)))
 
     def read_plain(part: slice) -> list[int]:
-        return [at for at in range(part.start, part.stop) if not _fill(values[at], table.columns[columns[at]])]
+        failed = [at for at in range(part.start, part.stop) if not _fill(values[at], table.columns[columns[at]])]
+        return [at for at in failed if not _fill(values[at], _without_na(table.columns[columns[at]]))]
 
     parts = blocks(len(columns), 400_000 // max(len(table), 1))
     unread = [at for failed in in_parallel("Reading", read_plain, parts) for at in failed]
@@ -37,17 +38,22 @@ def read_numbers(table: Table, columns: Sequence[int], row_name: Callable[[int],
             if not _fill(values[at], cells):
                 row = pc.index(pc.match_substring_regex(cells, _NUMBER), False).as_py()
                 raise InputError(
-                    f"{table.name}: {table.columns[columns[at]][row].as_py()[:40]!r} in row {row_name(row)}, column "
+                    f"{table.name}: {table.text(columns[at])[row][:40]!r} in row {row_name(row)}, column "
                     f"{table.header[columns[at]]} is not a number. Correct it, or empty the cell if it is missing."
                 )
     return values
 
 
-def numeric_share(cells: pa.ChunkedArray) -> float:
-    """The share of a column's first filled cells that look like numbers; 1 if none is filled."""
-    filled = pc.drop_null(_tidy(cells[:500]))
-    digits = pc.replace_substring_regex(filled, r"[.,]", "")
-    return float(pc.mean(pc.match_substring_regex(digits, _NUMBER)).as_py()) if len(filled) else 1.0
+def numeric_columns(table: Table, candidates: Sequence[int]) -> list[int]:
+    """Those whose filled cells are mostly numbers, judged by the first few hundred."""
+
+    def is_numeric(cells: pa.ChunkedArray) -> bool:
+        if _fill(np.empty(len(cells)), cells):
+            return True
+        digits = pc.replace_substring_regex(pc.drop_null(_tidy(cells)), r"[.,]", "")
+        return not len(digits) or bool(pc.mean(pc.match_substring_regex(digits, _NUMBER)).as_py() > 0.5)
+
+    return [at for at in candidates if is_numeric(table.columns[at][:300])]
 
 
 def decimal_mark(name: str, cells: pa.Array, delimiter: str) -> str:
@@ -74,6 +80,10 @@ def decimal_mark(name: str, cells: pa.Array, delimiter: str) -> str:
     )
 
 
+def _without_na(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.if_else(pc.equal(cells, "NA"), None, cells) if cells.type == pa.string() else cells
+
+
 def _tidy(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     text = pc.utf8_trim(pc.cast(cells, pa.string()), PADDING + "'")
     text = pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(sorted(MISSING_WORDS))), None, text)
@@ -93,8 +103,6 @@ def _with_point(cells: pa.ChunkedArray, decimal: str) -> pa.ChunkedArray:
 
 def _fill(values: Floats, cells: pa.ChunkedArray) -> bool:
     try:
-        if cells.type == pa.string() and pc.any(missing := pc.equal(cells, "NA")).as_py():
-            cells = pc.if_else(missing, None, cells)
         values[:] = pc.cast(cells, pa.float64(), safe=False).to_numpy()
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return False

@@ -35,7 +35,7 @@ class Pair:
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """Values as measured, with features and samples in a fixed order that the file does not decide."""
+    """Values as measured, with features in an order that the file does not decide."""
 
     features: pd.Index  # unique
     genes: pd.Index  # per feature: '', a gene, or several joined by GENE_SEPARATOR
@@ -82,6 +82,8 @@ class Study:
     values: Floats  # (features, samples), each sample contiguous
     samples: pd.DataFrame  # by sample: subject, group, time, event_time, then covariates as text
     pairs: tuple[Pair, ...]
+    matched_on: tuple[str, ...] | None  # the covariates, if PersGP proposed the pairs
+    dropped: tuple[str, ...]
     labels: Mapping[str, str]  # CASE and CONTROL -> the sheet's own words
     time_unit: TimeUnit | None
     scale: Scale

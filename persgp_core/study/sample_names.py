@@ -5,17 +5,15 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
-MAXQUANT_PREFIX = "LFQ intensity "
-
 
 def plain_name(name: str) -> str:
     """Without the folder and ending of a read or array file, or MaxQuant's prefix."""
     file = re.fullmatch(r"(?i)(?:.*[/\\])?(.+?)(?:[._]?Aligned\S*|[._]sorted)?\.(?:bam|sam|cram|cel)(?:\.gz)?", name)
-    return file[1] if file else name.removeprefix(MAXQUANT_PREFIX)
+    return file[1] if file else name.removeprefix("LFQ intensity ")
 
 
 def _as_r_writes(name: str) -> str:
-    dotted = re.sub(r"\W", ".", unicodedata.normalize("NFKC", plain_name(name)).casefold())
+    dotted = re.sub(r"\W", ".", unicodedata.normalize("NFKC", plain_name(name).removeprefix("Intensity ")).casefold())
     return re.sub(r"^x(?=[\d._])", "", dotted)
 
 

@@ -107,9 +107,11 @@ def _filled_within_subjects(cells: "pd.Series[str]", subjects: "pd.Series[str]")
 def _case_and_control(file: str, rows: pd.DataFrame, dataset: Dataset, notes: list[str]) -> dict[str, str]:
     present = sorted(set(rows["label"]) - {""})
     case, control = guess_groups(present, dataset.choices.case, dataset.choices.control)
+    if not present:
+        raise InputError(f"{file} gives no sample a group. Fill in the group column, or choose another.")
     if case == control or (len(present) > 1 and None in (case, control)):
         raise InputError(
-            f"{file} has the groups {listing(present) or '(none)'}. Say which is the case and which, a different "
+            f"{file} has the groups {listing(present)}. Say which is the case and which, a different "
             "one, is the control (--case LABEL --control LABEL)."
         )
     labels = {group: label for group, label in ((CASE, case), (CONTROL, control)) if label is not None}

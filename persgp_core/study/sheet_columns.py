@@ -40,10 +40,18 @@ _CONTROL_WORDS = (
 _CASE_WORDS = r"cases?|patients?|diseased?|affected"
 
 
+def role_of(column: str) -> str | None:
+    name = simplified(column)
+    return next((role for role, patterns in _PATTERNS.items() if re.fullmatch("|".join(patterns), name)), None)
+
+
 def role_words(row: Sequence[str]) -> int:
     """How many roles a row's cells name."""
-    names = [simplified(cell) for cell in row[:100]]
-    return sum(any(re.fullmatch("|".join(patterns), name) for name in names) for patterns in _PATTERNS.values())
+    return len({role_of(cell) for cell in row[:100]} - {None})
+
+
+def is_control_word(label: str) -> bool:
+    return re.fullmatch(_CONTROL_WORDS, simplified(label)) is not None
 
 
 def guess_columns(sheet: pd.DataFrame, given: Mapping[str, str | None]) -> dict[str, str | None]:
@@ -64,10 +72,11 @@ def guess_columns(sheet: pd.DataFrame, given: Mapping[str, str | None]) -> dict[
             free = [c for c in free if simplified(c) == "time" or _varies(sheet, c, columns.get("subject"))]
         columns.setdefault(role, next(iter(free), None))
     unused = [column for column in sheet.columns if column not in columns.values()]
+    if columns["subject"] is None and "subject" not in given:
+        ids = (column for column in unused if simplified(column) == "id" and sheet[column].duplicated().any())
+        columns["subject"] = next(ids, None)
     if columns["group"] is None and "group" not in given:
-        with_controls = (
-            c for c in unused if any(re.fullmatch(_CONTROL_WORDS, simplified(v)) for v in sheet[c].unique())
-        )
+        with_controls = (column for column in unused if any(map(is_control_word, sheet[column].unique())))
         columns["group"] = next(with_controls, None)
     return {role: columns[role] for role in ROLES}
 

@@ -3,7 +3,7 @@
 import gzip
 import io
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -20,10 +20,11 @@ _CHUNK = 16 * 1024**2
 class File:
     name: str
     data: bytes
+    sheet: str | None = None  # of a workbook
 
     @cached_property
     def digest(self) -> str:
-        return self.name + sha256(self.data).hexdigest()
+        return f"{self.name} {self.sheet} {sha256(self.data).hexdigest()}"
 
     @property
     def stem(self) -> str:
@@ -55,19 +56,22 @@ def open_file(source: Source) -> File:
     """The file's contents, unpacked if it is gzipped."""
     file = stored_file(source)
     if file.data.startswith(b"\x1f\x8b"):
-        file = File(file.name, _gunzip(file))
+        file = replace(file, data=_gunzip(file))
     if not file.data or file.data.isspace():
         raise InputError(f"{file.name} is empty. Choose the file that holds the data.")
     return file
 
 
 def _gunzip(file: File) -> bytes:
-    unpacked = io.BytesIO()
+    packed, unpacked, cells = io.BytesIO(file.data), io.BytesIO(), 0
     try:
-        with gzip.GzipFile(fileobj=io.BytesIO(file.data)) as stream:
+        with gzip.GzipFile(fileobj=packed) as stream:
             while chunk := stream.read(_CHUNK):
                 unpacked.write(chunk)
-                limits.check_bytes(file.name, unpacked.tell(), len(file.data))
+                limits.check_bytes(file.name, unpacked.tell(), packed.tell())
+                if len(file.data) * limits.MOST_EXPANSION > limits.MOST_VALUES:
+                    cells += max(map(chunk.count, b",;\t"))
+                    limits.check_values(file.name, cells)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{file.name} is a damaged or incomplete gzip file. Fetch it again.") from error
     return unpacked.getvalue()

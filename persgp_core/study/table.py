@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from persgp_core.arrays import Bools
 from persgp_core.errors import InputError
 
 Recogniser = Callable[[Sequence[str]], int]  # how many cells of a row look like the expected column names
@@ -35,6 +36,7 @@ class Table:
     delimiter: str = ""
     sample_sheet: pd.DataFrame | None = None  # what the file itself says about its samples
     probe_ids: bool = False  # ids are a platform's own, even where they look like Entrez ids
+    intensities: bool = False  # linear values, with 0 for missing
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -44,6 +46,9 @@ class Table:
         cells = self.columns[column][:rows]
         trimmed = pc.utf8_trim(pc.fill_null(pc.cast(cells, pa.large_string()), ""), PADDING)
         return pd.Series(pd.array(trimmed, dtype="str"))
+
+    def rows(self, kept: Bools) -> "Table":
+        return self if kept.all() else replace(self, columns=[column.filter(kept) for column in self.columns])
 
     def find(self, names: Iterable[str]) -> int | None:
         """The column with the earliest of these simplified names."""

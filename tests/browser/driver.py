@@ -106,7 +106,10 @@ class Tab:
         )
 
     def choose(self, label, option):
-        self.page.get_by_role("combobox", name=label).first.click()
+        box = self.page.get_by_role("combobox", name=label).first
+        box.scroll_into_view_if_needed()
+        self.page.wait_for_timeout(200)  # a scroll that arrives late would close the list
+        box.click()
         self.page.get_by_role("option", name=option, exact=True).click()
         self.page.evaluate("document.activeElement.blur()")
         return self.settle()

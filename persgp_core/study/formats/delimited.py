@@ -1,7 +1,6 @@
 """Text tables: the separator, the header, and rows that do not fit."""
 
 import csv
-import io
 import re
 from collections import Counter
 from itertools import islice
@@ -106,8 +105,8 @@ def _parse(
     names = [str(index) for index in range(width)]
     try:
         table = pyarrow.csv.read_csv(
-            io.BytesIO(body.encode(errors="replace")),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=min(max(8 * 1024**2, 64 * line_length), 2**30)),
+            pa.BufferReader(body.encode(errors="replace")),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=min(max(2 * 1024**2, 64 * line_length), 2**30)),
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter, invalid_row_handler=set_aside, newlines_in_values=len(body) < 2**23
             ),

@@ -1,0 +1,44 @@
+"""Quality at a glance, for the Data page."""
+
+import streamlit as st
+
+from pages.shared.background import needed
+from pages.shared.controls import option
+from pages.shared.display import show_figure, show_table
+from pages.shared.sheet_editor import drop_picker
+from pages.shared.text import headline
+from persgp_core.charts import quality as charts
+from persgp_core.errors import counted
+from persgp_core.study.quality import sample_quality
+from persgp_core.study.records import Study
+
+
+def quality_view(study: Study) -> None:
+    quality = needed("quality", None, lambda: sample_quality(study), follows_settings=False)
+    outliers = quality.samples[quality.samples["outlier"] != ""]
+    missing = quality.samples["missing"].mean()
+    found = (
+        f"{counted(len(outliers), 'sample stands', 'samples stand')} out" if len(outliers) else "No sample stands out"
+    )
+    headline(f"{found}, and " + (f"{missing:.1%} of the values are missing." if missing else "no value is missing."))
+    left, right = st.columns(2, gap="large")
+    with left:
+        show_figure(charts.distributions(quality), "distributions")
+        if missing:
+            show_figure(charts.missing_values(quality), "missing")
+    with right:
+        choices = ["group", "time", "subject"] if study.has_time else ["group"]
+        colour_by = option(
+            st.segmented_control,
+            "Colour by",
+            "colour_by",
+            "group",
+            options=choices,
+            required=True,
+            label_visibility="collapsed",
+            format_func="By {}".format,
+        )
+        show_figure(charts.components(quality, colour_by, study.time_unit), "pca")
+    if len(outliers):
+        show_table(outliers[["subject", "group", "time", "outlier", "median", "missing"]], "outliers")
+    drop_picker(study)
