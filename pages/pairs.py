@@ -103,13 +103,6 @@ def pair_editor() -> None:
     remark("Double-click a cell to change it. The last row adds a pair; tick a row's left edge to delete it.")
 
 
-def add_window(make: "partial[Window]") -> None:
-    window = make()
-    analysis.pairs_in(window)
-    workspace.change_settings(windows=(*windows, window))
-    workspace.view["analysis"] = analysis.name_of(window)
-
-
 def window_editor() -> None:
     for window in windows:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
@@ -140,7 +133,7 @@ def window_editor() -> None:
                     Window.before_event,
                     st.number_input(f"Length{unit}", value=float(f"{usual:.2g}"), step=1.0, format="%g"),
                 )
-            st.button("Add window", on_click=guarded(partial(add_window, make)))
+            st.button("Add window", on_click=guarded(lambda: workspace.add_window(make())))
         if not has_events:
             remark("For a window before an event, give the cases an event_time in the sample sheet.")
 

@@ -8,12 +8,14 @@ from pages.shared.controls import option
 from pages.shared.display import show_figure, show_table
 from pages.shared.frame import messages
 from pages.shared.navigation import go_to
-from pages.shared.results import hits_sentence, paired_analysis, pathway_results, show_caveats
+from pages.shared.results import paired_analysis, pathway_results, show_caveats
 from pages.shared.text import explain, headline, remark
 from pages.shared.workspace import current_workspace
 from persgp_core.charts.pathways import ranked_pathways
+from persgp_core.charts.robustness import control_evidence
 from persgp_core.pathways.search import matching
-from persgp_core.views import pathway_figure, period
+from persgp_core.report.sentences import hits_sentence, period
+from persgp_core.views import pathway_figure
 
 view = current_workspace().view
 analysis, window = paired_analysis()
@@ -76,11 +78,15 @@ if shown.empty:
 selected = view["pathway"] if view.get("pathway") in shown.index else shown.index[0]
 left, right = st.columns(2, gap="large")
 with left:
-    figure = ranked_pathways(shown.head(12), f"Top pathways, {period(analysis, window)}", selected)
+    figure = ranked_pathways(shown.head(10), f"Top pathways, {period(analysis, window)}", selected)
     show_figure(figure, "ranked", lambda point: view.update(pathway=point["pathway"]))
+    if pd.notna(everything.loc[selected, "specificity_p"]):
+        show_figure(control_evidence(analysis.specificity(window), selected), "evidence")
 with right, messages():
     detail(selected, everything.loc[selected])
 show_table(
-    shown[["status", "size", "z", "p", "fdr", "score", "genes"]], "pathways", lambda name: view.update(pathway=name)
+    shown[["status", "size", "z", "p", "fdr", "specificity_p", "score", "genes"]],
+    "pathways",
+    lambda name: view.update(pathway=name),
 )
 show_caveats(analysis, window)

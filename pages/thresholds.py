@@ -1,20 +1,23 @@
 """What counts as different?"""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import streamlit as st
 
-from pages.shared.background import needed
+from pages.shared.background import needed, when_ready
 from pages.shared.controls import bound, optional_number, setting
 from pages.shared.display import show_figure
 from pages.shared.frame import messages
 from pages.shared.navigation import go_to
-from pages.shared.results import gene_calls, hits_sentence, paired_analysis, pathway_results, show_caveats
+from pages.shared.results import gene_calls, paired_analysis, pathway_results, show_caveats
 from pages.shared.text import headline, remark
 from pages.shared.workspace import current_workspace
 from persgp_core.charts import thresholds
 from persgp_core.charts.pathways import ranked_pathways
+from persgp_core.errors import InputError
 from persgp_core.pathways.enrichment import GeneCalls
+from persgp_core.report.sentences import hits_sentence
 from persgp_core.views import score_name
 
 workspace = current_workspace()
@@ -36,7 +39,14 @@ def distributions(calls: GeneCalls) -> None:
     if window is not None:
         derived = needed("derived", window, lambda: analysis.derived_kl_threshold(window))
         show_figure(thresholds.kl_density(derived, calls.threshold, analysis.name_of(window)), "kl")
-    show_figure(thresholds.de_counts(calls.counts), "counts")
+
+
+def gene_counts(calls: GeneCalls) -> None:
+    between_controls = None
+    with suppress(InputError):  # too few controls; the notes below say so
+        if settings.specificity:
+            between_controls = when_ready("controls", window, lambda: analysis.control_counts(window), patience=0.1)
+    show_figure(thresholds.de_counts(calls.counts, between_controls), "counts")
 
 
 def live_hits() -> None:
@@ -75,6 +85,12 @@ def model_settings() -> None:
         prior("Signal scale", "signal_scale", "Scale of the half-t prior on the curves' sd, in log2 units.", step=0.1)
         prior("Noise scale", "noise_scale", "Scale of the inverse gamma prior on the noise variance.", step=0.001)
     remark(f"The length scale is {length:.4g} {unit}: {reason}.")
+    setting(
+        st.toggle,
+        "Check hits against controls",
+        "specificity",
+        help="Tests whether a pathway differs more between cases and controls than between two controls.",
+    )
     nulls = {"matched": "Matched genes", "paper": "All genes, as published"}
     with st.container(horizontal=True):
         tip = "Highly expressed genes, and genes with many probes, are DE more often. The matched null allows for that."
@@ -100,6 +116,7 @@ with results, messages():
     left, right = st.columns(2, gap="large")
     with left, messages():
         distributions(calls)
+        gene_counts(calls)
     with right:
         hits = st.container()
         if len(calls.pairs) > 1:

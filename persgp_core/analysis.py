@@ -19,6 +19,14 @@ from persgp_core.gp.windows import TIME_COURSE, Window
 from persgp_core.pathways.enrichment import GeneCalls, null_of, pathway_table
 from persgp_core.pathways.genes import Background, GeneMap, gene_of_features
 from persgp_core.pathways.permutation import PermutationResult, permutation_test
+from persgp_core.pathways.specificity import (
+    FEWEST_PAIRS,
+    Specificity,
+    neighbours,
+    one_to_one,
+    specificity_test,
+    with_verdicts,
+)
 from persgp_core.settings import Settings
 from persgp_core.study.gene_set_files import load_gene_sets
 from persgp_core.study.gene_sets import GeneSets
@@ -90,6 +98,13 @@ class Analysis:
             origins = dict.fromkeys(pair.subjects, self.study.event_of(pair))
         return Comparison(Side.of(self.study, [pair.case], origins), Side.of(self.study, pair.controls, origins))
 
+    def origins(self, window: Window | None) -> dict[str, float] | None:
+        """For a window at the event: each subject's own pair's event, or the median of its pairs'."""
+        if window is None or not window.from_event:
+            return None
+        events = [(subject, self.study.event_of(pair)) for pair in self.pairs_in(window) for subject in pair.subjects]
+        return {str(name): float(event) for name, event in pd.DataFrame(events).groupby(0)[1].median().items()}
+
     def score(self, comparison: Comparison, window: Window | None) -> Floats:
         """Per feature: the BF-score, or the KL-score in a window."""
         return self.scorer.bf(comparison) if window is None else self.scorer.kl(comparison, [window])[0]
@@ -145,15 +160,56 @@ class Analysis:
         """The genes tested in at least one pair, and the sets cut to them."""
         return self.sets_within(self.calls(window).genes)
 
-    def pathways(self, window: Window | None = None) -> pd.DataFrame:
+    def enrichment(self, window: Window | None = None) -> pd.DataFrame:
         """Every set tested, best first: collection, size, score, z, p, fdr, genes."""
 
         def tabulate() -> pd.DataFrame:
             calls = self.calls(window)
             return pathway_table(self.background(window), calls, self.test(calls))
 
-        inputs = ("pathways", self._score_inputs(window), self.gene_sets, replace(self.settings, windows=(), fdr=1))
+        inputs = (
+            "pathways",
+            self._score_inputs(window),
+            self.gene_sets,
+            replace(self.settings, windows=(), fdr=1, specificity=True),
+        )
         return self.cache.remember(inputs, tabulate).copy(deep=False)
+
+    def pathways(self, window: Window | None = None) -> pd.DataFrame:
+        """`enrichment`, with each set's specificity_p and status."""
+        table = self.enrichment(window)
+        checked = self.settings.specificity and self.why_unchecked(window) is None
+        return with_verdicts(table, self.specificity(window).p if checked else None, self.settings.fdr)
+
+    def why_unchecked(self, window: Window | None = None) -> str | None:
+        """Why the design does not allow the check against controls, if it does not."""
+        try:
+            one_to_one(self.pairs_in(window))
+        except InputError as error:
+            return str(error)
+        return None
+
+    def specificity(self, window: Window | None = None) -> Specificity:
+        ring = self._ring(window, FEWEST_PAIRS)
+        de = self._de_between(neighbours(ring), window)
+        inputs = (
+            "specificity",
+            self.calls(window).genes,
+            self.gene_sets,
+            self.settings.min_size,
+            de,
+            ring,
+            self.settings.seed,
+        )
+        return self.cache.remember(
+            inputs, lambda: specificity_test(self.background(window), de, ring, self.settings.seed)
+        )
+
+    def control_counts(self, window: Window | None = None) -> "pd.Series[int]":
+        """By pair: the genes that are DE between its control and the next pair's."""
+        ring = self._ring(window, 2)
+        counts = self._de_between(neighbours(ring)[3::4], window).sum(axis=0)
+        return pd.Series(counts, pd.Index([pair.name for pair in ring], name="pair"))
 
     def hits(self, window: Window | None = None) -> pd.DataFrame:
         table = self.pathways(window)
@@ -190,6 +246,33 @@ class Analysis:
             return scores
 
         return self.cache.remember(("scores", self._score_inputs(window)), score_pairs)
+
+    def _ring(self, window: Window | None, fewest: int) -> list[Pair]:
+        """Ordered by the midpoint of their times, so that neighbours were sampled at like times."""
+
+        def place(pair: Pair) -> tuple[float, str]:
+            times = self.pair_comparison(pair, window).pooled.times
+            return float(f"{times.min() + times.max():.10g}"), pair.name
+
+        return sorted(one_to_one(self.pairs_in(window), fewest), key=place)
+
+    def _de_between(self, subjects: list[tuple[str, str]], window: Window | None) -> Bools:
+        """Genes x comparisons of two subjects, on the pairs' background and at their threshold."""
+        calls = self.calls(window)
+
+        def score_all() -> Floats:
+            origins = self.origins(window)
+            sides = {name: Side.of(self.study, [name], origins) for both in subjects for name in both}
+            comparisons = [Comparison(sides[one], sides[other]) for one, other in subjects]
+            scores = in_turn(
+                "Checking against controls", lambda comparison: self.score(comparison, window), comparisons
+            )
+            return calls.genes.largest(np.transpose(scores))
+
+        return (
+            self.cache.remember(("between", self._score_inputs(window), calls.genes, subjects), score_all)
+            > calls.threshold
+        )
 
     def _feature_means(self) -> Floats:
         paired = sorted({subject for pair in self.study.pairs for subject in pair.subjects})

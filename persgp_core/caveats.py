@@ -42,6 +42,8 @@ def caveats(analysis: Analysis, window: Window | None = None) -> list[str]:
             f"Under {FEWEST_BORDERLINE} scores lie within 1 of the BF threshold, so the KL threshold comes from "
             f"those within {margin:.2g}."
         )
+    if settings.specificity and (reason := analysis.why_unchecked(window)):
+        notes.append(reason)
     if settings.permutations is not None:
         sets = len(analysis.background(window).sets)
         if sets / (settings.permutations + 1) > settings.fdr:

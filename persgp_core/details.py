@@ -11,10 +11,12 @@ from persgp_core.errors import InputError
 from persgp_core.gp.comparison import Comparison
 from persgp_core.gp.curves import BAND_90
 from persgp_core.gp.windows import Window
+from persgp_core.methods.combined import pooled
 from persgp_core.study.records import CASE, CONTROL
 from persgp_core.work import in_parallel
 
 JOINT = "joint"
+COMBINED = "all pooled"  # the name of the combined method among the pairs
 _CURVE_POINTS = 40
 
 
@@ -31,7 +33,9 @@ class Column:
 
 
 def columns_of(analysis: Analysis, window: Window | None) -> list[Column]:
-    calls, study = analysis.calls(window), analysis.study
+    """The pairs, then the combined method."""
+    calls, study, combined = analysis.calls(window), analysis.study, pooled(analysis, window)
+    event = 0.0 if window and window.from_event else np.nan
     return [
         Column(
             pair.name,
@@ -42,14 +46,14 @@ def columns_of(analysis: Analysis, window: Window | None) -> list[Column]:
             study.event_of(pair),
         )
         for index, pair in enumerate(analysis.pairs_in(window))
-    ]
+    ] + [Column(COMBINED, combined.comparison, combined.scores, combined.threshold, 0.0, event)]
 
 
 def pathway_grid(analysis: Analysis, pathway: str, window: Window | None = None) -> pd.DataFrame:
     """One row per gene and pair: gene, pair, feature, score, de, difference. Genes DE in most pairs come first.
 
-    `difference` is case minus control (log2), averaged along the curves. Centred curves have equal
-    averages, so with the baseline option the time course uses their later half.
+    `difference` is case minus control (log2), averaged along the curves. Centred curves have equal averages, so
+    with the baseline option the time course uses their later half. The last "pair" is the combined method.
     """
     background = analysis.background(window)
     members = background.genes_in(pathway)
@@ -72,7 +76,8 @@ def pathway_grid(analysis: Analysis, pathway: str, window: Window | None = None)
         )
 
     grid = pd.concat(in_parallel("Fitting curves", cells, columns_of(analysis, window)), ignore_index=True)
-    by_gene = grid.groupby("gene")
+    in_pairs = grid["pair"] != COMBINED
+    by_gene = grid.assign(de=grid["de"] & in_pairs, score=grid["score"].where(in_pairs)).groupby("gene")
     order = np.lexsort((grid["gene"], -by_gene["score"].transform("median"), -by_gene["de"].transform("sum")))
     return grid.iloc[order].reset_index(drop=True)
 

@@ -1,6 +1,7 @@
 """The one error that users are meant to see, and the wording of lists in messages."""
 
 from collections.abc import Iterable
+from typing import SupportsInt
 
 
 class InputError(ValueError):
@@ -14,6 +15,6 @@ def listing(names: Iterable[object], most: int = 6) -> str:
     return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
 
 
-def counted(number: int, noun: str, plural: str | None = None) -> str:
+def counted(number: SupportsInt, noun: str, plural: str | None = None) -> str:
     """'1 gene', '1,200 genes'."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    return f"{int(number):,} {noun if number == 1 else plural or noun + 's'}"

@@ -24,6 +24,7 @@ class Settings:
     seed: int = 0
     min_size: int = 5
     fdr: float = 0.1
+    specificity: bool = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "windows", tuple(dict.fromkeys(self.windows)))

@@ -25,19 +25,19 @@ def restarted(small, folder, study=None):
 
 
 def test_a_restart_recomputes_nothing(small, tmp_path, fits):
-    first = [restarted(small, tmp_path).pathways(window) for window in small.windows.values()]
+    first = [restarted(small, tmp_path).enrichment(window) for window in small.windows.values()]
     assert set(fits) == {"log_evidence", "predict", "permutation_test"}
     fits.clear()
     for table, window in zip(first, small.windows.values(), strict=True):
-        assert restarted(small, tmp_path).pathways(window).equals(table)
+        assert restarted(small, tmp_path).enrichment(window).equals(table)
     assert fits == []
 
 
 def test_a_threshold_fits_nothing_and_a_new_pair_fits_one(small, tmp_path, fits):
     fewer = restarted(small, tmp_path, revise(small.study, pairs=small.study.pairs[:5]))
-    fewer.pathways()
+    fewer.enrichment()
     fits.clear()
-    fewer.with_settings(bf=6).pathways()
+    fewer.with_settings(bf=6).enrichment()
     restarted(small, tmp_path).scores()
     assert fits == ["permutation_test"] + ["log_evidence"] * 3
 
@@ -58,9 +58,9 @@ def test_a_changed_cell_or_setting_is_never_stale(small, simulation, tmp_path):
         {"null": "paper"},
     ]
     for change in [*changes, {"min_size": 60}, {"bf": 5.0}, {"permutations": 600}]:
-        uncached = Analysis(small.study, small.gene_sets, small.settings).with_settings(**change).pathways()
-        assert not uncached.equals(before.pathways())
-        assert uncached.equals(before.with_settings(**change).pathways())
+        uncached = Analysis(small.study, small.gene_sets, small.settings).with_settings(**change).enrichment()
+        assert not uncached.equals(before.enrichment())
+        assert uncached.equals(before.with_settings(**change).enrichment())
 
 
 def stored(folder, value=1.0, **options):

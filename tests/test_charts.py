@@ -2,10 +2,12 @@ import json
 from xml.etree import ElementTree
 
 import altair as alt
+import pandas as pd
 import pytest
 
+import persgp_core as pg
 from persgp_core import Window, sample_quality, views
-from persgp_core.charts import design, pathways, quality, thresholds
+from persgp_core.charts import comparison, design, heat_map, pathways, quality, robustness, thresholds
 from persgp_core.pathways.names import readable
 
 WINDOW = Window.before_event(26)
@@ -14,11 +16,20 @@ FIGURES = {
     "distributions": lambda a: quality.distributions(sample_quality(a.study)),
     "missing": lambda a: quality.missing_values(sample_quality(a.study)),
     "components": lambda a: quality.components(sample_quality(a.study), "time", "weeks"),
+    "evidence": lambda a: robustness.control_evidence(a.specificity(), a.pathways().index[0]),
+    "errors": lambda a: robustness.prediction_errors(pg.leave_one_visit_out(a)),
+    "coverage": lambda a: robustness.band_coverage(pg.leave_one_visit_out(a)),
+    "noise": lambda a: robustness.noise_levels(pg.added_noise(a), 2),
+    "scan": lambda a: robustness.scan_map(pg.window_scan(a, 4), 0.1, "Start"),
+    "fdr": lambda a: heat_map.p_value_map(pg.across_thresholds(a), "Title", "", "FDR", "BF", 0.1),
+    "hit counts": lambda a: comparison.hit_counts(pg.compare_methods(a).counts()),
+    "upset": lambda a: comparison.upset(pd.Series(["10", "11", "11"]), ["one", "two"], "Title"),
+    "replication": lambda a: comparison.replication_scatter(pg.replication(a.pathways(), a.pathways(WINDOW)["p"])),
     "bf": lambda a: thresholds.bf_distribution(a.scores().to_numpy(), 4),
     "kl": lambda a: thresholds.kl_density(a.derived_kl_threshold(WINDOW), 200, "window"),
-    "counts": lambda a: thresholds.de_counts(a.calls().counts),
+    "counts": lambda a: thresholds.de_counts(a.calls().counts, a.control_counts()),
     "overlap": lambda a: thresholds.de_overlap(a.calls().de, a.calls().pairs),
-    "ranked": lambda a: pathways.ranked_pathways(views.with_status(a, None).head(), "Top"),
+    "ranked": lambda a: pathways.ranked_pathways(a.pathways().head(), "Top"),
     "grid": lambda a: views.pathway_figure(a, None, a.pathways().index[0]),
     "curves": lambda a: views.gene_figure(a, WINDOW, a.study.genes[0]),
 }

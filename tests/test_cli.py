@@ -34,12 +34,14 @@ def test_run_writes_the_numbers_of_the_python_api(files, small, tmp_path, capsys
     ]
     assert list(pathways["analysis"].unique()) == ["time-course", "weeks -5 to 40", "26 weeks before event"]
     for name, window in small.windows.items():
-        written = pathways[pathways["analysis"] == name].set_index("pathway")[["score", "z", "p", "fdr"]]
+        written = pathways[pathways["analysis"] == name].set_index("pathway")[
+            ["score", "z", "p", "fdr", "specificity_p", "status"]
+        ]
         pd.testing.assert_frame_equal(written, small.pathways(window)[written.columns])
     np.testing.assert_allclose(kl.loc[name], small.scores(window), rtol=1e-6)
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert summary["settings"]["length_scale"] == 30
-    assert {"read", "score", "enrich"} <= set(summary["seconds"])
+    assert {"read", "score", "enrich", "specificity"} <= set(summary["seconds"])
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,7 @@ def test_p_is_never_zero():
 
 def test_results_depend_on_the_seed_and_not_on_threads(small, monkeypatch):
     def p_values(seed):
-        return Analysis(small.study, small.gene_sets, Settings(seed=seed, permutations=4000)).pathways()["p"]
+        return Analysis(small.study, small.gene_sets, Settings(seed=seed, permutations=4000)).enrichment()["p"]
 
     usual = p_values(0)
     for threads in (1, 5):
@@ -113,7 +113,7 @@ def look_alikes(analysis, random):
 
 def test_matched_holds_its_level_on_sets_that_mimic_real_expression_levels(flu):
     mimics = Analysis(flu.study, look_alikes(flu, np.random.default_rng(0)), cache=flu.cache)
-    assert (mimics.pathways()["p"] < 0.05).mean() <= 0.07
+    assert (mimics.enrichment()["p"] < 0.05).mean() <= 0.07
     assert len(mimics.hits()) == 0
     assert len(mimics.with_settings(null="paper").hits()) > 10
 
@@ -123,4 +123,4 @@ def test_matched_holds_its_level_on_sets_that_mimic_probe_counts(small):
     pools = [genes.names[genes.feature_counts == 1], genes.names[genes.feature_counts >= 3]]
     for pool in pools:
         sets = load_gene_sets({f"S{i}": random.choice(pool, 40, replace=False) for i in range(600)})
-        assert (Analysis(small.study, sets, small.settings, small.cache).pathways()["p"] < 0.05).mean() <= 0.07
+        assert (Analysis(small.study, sets, small.settings, small.cache).enrichment()["p"] < 0.05).mean() <= 0.07

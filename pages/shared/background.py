@@ -29,8 +29,11 @@ def when_ready(
     workspace = current_workspace()
     key = digest(inputs, workspace.state_digest(follows_settings))
     job: Job[Result] = workspace.job(slot, key, lambda: Job(key, work, follows_settings))
+    # The place is taken either way, so that what follows is not rebuilt when the bar goes.
+    place = st.empty()
     if not job.finishes_within(patience):
-        _progress(job)
+        with place.container():
+            _progress(job)
         return None
     if isinstance(job.outcome.exception(), CancelledError):
         raise PageEnds

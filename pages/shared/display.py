@@ -21,13 +21,24 @@ _COLUMNS: dict[str, tuple[str, str, str | None]] = {
     "size": ("Genes", "%d", "Genes of the set that were tested"),
     "score": ("Score", "%.3g", "Geometric mean over pairs of the share of DE genes that lie in the set"),
     "z": ("z", "%.1f", "Standard deviations above what chance gives"),
-    "p": ("p", "%.2g", "A permutation p-value cannot fall below 1 / (permutations + 1)"),
+    "p": ("p", "%.1e", "A permutation p-value cannot fall below 1 / (permutations + 1)"),
     "time_overlap": (
         "Overlap of times",
         "percent",
         "The time during which both were followed, over that during which either was",
     ),
     "missing": ("Missing", "percent", None),
+    "specificity_p": (
+        "Specificity p",
+        "%.2g",
+        "From swapping cases and controls within pairs; 0.05 or less confirms a hit",
+    ),
+    "level": ("Noise level", "%g", "A multiple of the study's own noise"),
+    "sd": ("SD (log2)", "%.3f", None),
+    "time": ("Time", "%g", None),
+    "gp_error": ("Error of the curve", "%.3f", None),
+    "linear_error": ("Error of a line", "%.3f", None),
+    "coverage": ("Inside the band", "percent", None),
     "fdr": ("FDR", "%.2g", "False discovery rate"),
 }
 
@@ -103,7 +114,7 @@ def show_table(table: pd.DataFrame, name: str, on_pick: Callable[[Any], object] 
         config["genes"] = st.column_config.TextColumn("DE genes", width="large")
     if on_pick is not None:
         # A selection is a position, so it must not outlive the rows that it was made in.
-        state = f"{name}-{digest(table.index[:_MOST_ROWS])[:12]}"
+        state = f"{name}-rows-{digest(table.index[:_MOST_ROWS])[:12]}"
 
         def picked() -> None:
             if cells := st.session_state[state]["selection"]["cells"]:
@@ -117,7 +128,7 @@ def show_table(table: pd.DataFrame, name: str, on_pick: Callable[[Any], object] 
                 "CSV",
                 f"{name}.csv",
                 partial(csv_bytes, table),
-                f"{name}-csv",
+                f"{name}-table-csv",
                 type="tertiary",
                 icon=":material/download:",
             )

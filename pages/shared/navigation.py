@@ -6,7 +6,13 @@ from streamlit.navigation.page import StreamlitPage
 # Section -> file stem -> title. The stem is also the page's address.
 SECTIONS = {
     "Study": {"data": "Data", "pairs": "Pairs and windows"},
-    "Results": {"thresholds": "Thresholds", "pathways": "Pathways", "genes": "Genes"},
+    "Results": {
+        "thresholds": "Thresholds",
+        "pathways": "Pathways",
+        "genes": "Genes",
+        "compare": "Compare",
+        "robustness": "Robustness",
+    },
 }
 TITLES = {stem: title for pages in SECTIONS.values() for stem, title in pages.items()}
 

@@ -3,16 +3,16 @@
 import pandas as pd
 import streamlit as st
 
-from pages.shared.background import PageEnds, needed
+from pages.shared.background import PageEnds, needed, when_ready
 from pages.shared.navigation import link
 from pages.shared.text import bullets, explain
 from pages.shared.workspace import current_workspace
 from persgp_core.analysis import Analysis
 from persgp_core.caveats import caveats
-from persgp_core.errors import InputError, counted
+from persgp_core.errors import InputError
 from persgp_core.gp.windows import Window
 from persgp_core.pathways.enrichment import GeneCalls
-from persgp_core.views import period, with_status
+from persgp_core.pathways.specificity import with_verdicts
 
 
 def loaded_analysis() -> Analysis:
@@ -40,17 +40,11 @@ def gene_calls(analysis: Analysis, window: Window | None) -> GeneCalls:
     return needed("calls", window, lambda: analysis.calls(window))
 
 
-def pathway_results(analysis: Analysis, window: Window | None) -> pd.DataFrame:
-    return needed("pathways", window, lambda: with_status(analysis, window))
-
-
-def hits_sentence(analysis: Analysis, window: Window | None, table: pd.DataFrame) -> str:
-    hits = int((table["fdr"] <= analysis.settings.fdr).sum())
-    found = f"{counted(hits, 'pathway')} of {len(table):,}" if hits else f"No pathway of {len(table):,}"
-    return (
-        f"{found} {'are' if hits > 1 else 'is'} disturbed at FDR {analysis.settings.fdr:g} "
-        f"({period(analysis, window)})."
-    )
+def pathway_results(analysis: Analysis, window: Window | None, slot: str = "") -> pd.DataFrame:
+    """The hits at once, and their verdicts when the check against controls has caught up."""
+    table = needed(f"pathways{slot}", window, lambda: analysis.enrichment(window))
+    checked = when_ready(f"verdicts{slot}", window, lambda: analysis.pathways(window), patience=0.12)
+    return with_verdicts(table, None, analysis.settings.fdr) if checked is None else checked
 
 
 def show_caveats(analysis: Analysis, window: Window | None) -> None:

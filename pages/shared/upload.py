@@ -1,5 +1,6 @@
 """From uploaded files to a study. The open study is replaced only by one that loads."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -90,26 +91,36 @@ def upload_form(workspace: Workspace) -> None:
             st.rerun()
 
 
-def _uploader(draft: dict[str, Any], role: str, title: str, tip: str) -> None:
+def kept_upload(
+    draft: dict[str, Any], role: str, title: str, tip: str, changed: Callable[[], None] = lambda: None
+) -> File | None:
+    """The widget forgets its file on a change of page; the draft does not."""
     key = f"upload-{role}"
 
     def keep(upload: Any) -> None:
         draft.pop(role, None)
+        changed()
+        if upload is not None:
+            draft[role] = File(upload.name, upload.getvalue())
+
+    shown = st.file_uploader(title, key=key, help=tip, on_change=lambda: keep(st.session_state[key]))
+    if shown is None and role in draft:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            remark(draft[role].name)
+            st.button("Remove", key=f"remove-{role}", type="tertiary", on_click=keep, args=(None,))
+    return draft.get(role)
+
+
+def _uploader(draft: dict[str, Any], role: str, title: str, tip: str) -> None:
+    def forget_corrections() -> None:
         if role == "samples" or (role == "expression" and "samples" not in draft):
             draft.pop("choices", None)
             draft.pop("sheet", None)
         elif role == "expression":
             draft.get("choices", {}).pop("scale", None)
-        if upload is not None:
-            draft[role] = File(upload.name, upload.getvalue())
 
-    shown = st.file_uploader(title, key=key, help=tip, on_change=lambda: keep(st.session_state[key]))
-    # The widget forgets its file on a change of page; the draft does not.
-    if shown is None and role in draft:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            remark(draft[role].name)
-            st.button("Remove", key=f"remove-{role}", type="tertiary", on_click=keep, args=(None,))
-    if role in draft and is_workbook(file := draft[role]):
+    file = kept_upload(draft, role, title, tip, forget_corrections)
+    if file is not None and is_workbook(file):
         with messages():
             sheets = shared_cache().remember(("sheets", file), lambda: sheet_names(file))
             if len(sheets) > 1:

@@ -53,6 +53,13 @@ class Workspace:
         assert self.analysis is not None
         self.update(self.analysis.with_settings(**changes))
 
+    def add_window(self, window: Window) -> None:
+        """And make it the analysis that is shown."""
+        assert self.analysis is not None
+        self.analysis.pairs_in(window)
+        self.change_settings(windows=(*self.analysis.settings.windows, window))
+        self.view["analysis"] = self.analysis.name_of(window)
+
     def change_choices(self, **choices: Any) -> None:
         assert self.analysis is not None
         self.update(replace(self.analysis, study=revise(self.analysis.study, **choices)))

@@ -6,7 +6,7 @@ import pandas as pd
 
 from persgp_core.charts.figure import Figure, chart_of, shortened, tips
 from persgp_core.charts.theme import INK, WINDOW_COLOUR, group_colour
-from persgp_core.details import GeneCurves
+from persgp_core.details import COMBINED, GeneCurves
 
 
 def curve_panels(gene: GeneCurves, title: str, score_name: str, time_title: str, value_title: str) -> Figure:
@@ -21,6 +21,7 @@ def curve_panels(gene: GeneCurves, title: str, score_name: str, time_title: str,
     if scores["feature"].nunique() > 1:
         headers += "\n" + scores["feature"]
     marks = pd.concat([gene.curves, gene.points, scores[["event", "window_start", "window_end"]].reset_index()])
+    aligned = gene.scores["event"].get(COMBINED) == 0
     marks["panel"] = marks["pair"].map(pd.Series(range(len(scores)), scores.index))
 
     def having(field: str) -> alt.Chart:
@@ -48,11 +49,12 @@ def curve_panels(gene: GeneCurves, title: str, score_name: str, time_title: str,
                 x, y, colour, strokeDash=alt.condition("datum.group == 'joint'", alt.value([4, 3]), alt.value([1, 0]))
             ),
             having("value")
-            .mark_circle(size=30, opacity=0.9)
+            .mark_circle(opacity=0.9)
             .encode(
                 x,
                 colour,
                 y="value:Q",
+                size=alt.condition(f"datum.pair == '{COMBINED}'", alt.value(9), alt.value(30)),
                 tooltip=tips(subject="Subject", sample="Sample", time="Time|~g", value="Value|.2f"),
             ),
             having("event").mark_rule(color=INK, strokeDash=[2, 2]).encode(x="event:Q"),
@@ -74,4 +76,5 @@ def curve_panels(gene: GeneCurves, title: str, score_name: str, time_title: str,
     caption = "Points are samples; lines are fitted curves with 90% bands. The joint curve assumes no difference."
     caption += " Yellow is the window." * bool(scores["window_start"].notna().any())
     caption += " The dotted line is the event." * bool(scores["event"].notna().any())
+    caption += " In the pooled panel, time counts from the event." * bool(aligned)
     return Figure.of(title, caption, chart, marks=marks.assign(header=marks["pair"].map(headers)))

@@ -5,10 +5,12 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.charts.figure import Figure, chart_of, pick, shortened, tips
-from persgp_core.charts.theme import ACCENT, CASE_COLOUR, CONTROL_COLOUR, FAINT, MUTED, coded
+from persgp_core.charts.theme import ACCENT, CASE_COLOUR, CATEGORIES, CONTROL_COLOUR, FAINT, MUTED, coded
+from persgp_core.details import COMBINED
 from persgp_core.pathways.names import readable
+from persgp_core.pathways.specificity import CONFIRMED, NO_HIT, UNCHECKED, UNCONFIRMED
 
-STATUS_COLOURS = {"hit": ACCENT, "not a hit": MUTED}
+STATUS_COLOURS = {CONFIRMED: ACCENT, UNCONFIRMED: CATEGORIES[1], UNCHECKED: CATEGORIES[4], NO_HIT: MUTED}
 
 
 def ranked_bars(
@@ -37,7 +39,13 @@ def ranked_bars(
 def ranked_pathways(table: pd.DataFrame, title: str, selected: str | None = None) -> Figure:
     """`table` is the top of a pathway table, with a column `status`."""
     rows = table.drop(columns="genes").assign(value=table["z"]).reset_index()
-    tooltips = {"size": "Genes|,", "z": "z|.1f", "p": "p|.2~g", "fdr": "FDR|.2~g"}
+    tooltips = {
+        "size": "Genes|,",
+        "z": "z|.1f",
+        "p": "p|.2~g",
+        "fdr": "FDR|.2~g",
+        "specificity_p": "Specificity p|.2~g",
+    }
     chart, rows = ranked_bars(rows, "Enrichment (z)", STATUS_COLOURS, tooltips, selected)
     return Figure.of(title, "Ordered by p-value, then z: the score's distance from chance.", chart, rows=rows)
 
@@ -50,9 +58,18 @@ def gene_grid(grid: pd.DataFrame, title: str, score_name: str, most: int = 20) -
     kinds = [cells["de"] & (cells["difference"] >= 0), cells["de"], cells["score"].notna()]
     cells = cells.assign(call=np.select(kinds, list(calls)[:3], "untested"))
     shown = list(calls)[: 3 + cells["score"].isna().any()]
-    narrow = len(pairs) < 10 and max(map(len, pairs)) < 7
+    narrow = len(pairs) < 10 and max(map(len, pairs[:-1])) < 6
     base = chart_of("cells").encode(
-        alt.X("pair:N", title=None, sort=None, axis=alt.Axis(orient="top", labelAngle=0 if narrow else -50)),
+        alt.X(
+            "pair:N",
+            title=None,
+            sort=None,
+            axis=alt.Axis(
+                orient="top",
+                labelAngle=0 if narrow else -50,
+                labelExpr=f"datum.value == '{COMBINED}' ? 'all' : datum.value",
+            ),
+        ),
         alt.Y("gene:N", title=None, sort=None),
         tooltip=tips(
             gene="Gene",
@@ -78,6 +95,6 @@ def gene_grid(grid: pd.DataFrame, title: str, score_name: str, most: int = 20) -
         pick("gene")
     )
     chart = alt.layer(marks, targets).properties(width=min(max(44 * len(pairs), 330), 800), height=alt.Step(19))
-    with_call = grid.loc[grid["de"], "gene"].nunique()
-    caption = f"{with_call} of its {len(genes)} genes are DE in at least one pair."
+    with_call = grid.loc[grid["de"] & (grid["pair"] != COMBINED), "gene"].nunique()
+    caption = f"{with_call} of its {len(genes)} genes are DE in at least one pair; “all” pools cases and controls."
     return Figure.of(title, caption + f" The top {most} are shown." * (len(genes) > most), chart, cells=cells)

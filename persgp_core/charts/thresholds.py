@@ -70,18 +70,24 @@ def kl_density(derived: DerivedThreshold, threshold: float, window_name: str) ->
     )
 
 
-def de_counts(counts: "pd.Series[int]") -> Figure:
-    table = counts.rename_axis("pair").reset_index(name="genes")
+def de_counts(counts: "pd.Series[int]", between_controls: "pd.Series[int] | None" = None) -> Figure:
+    colours = {"case vs control": ACCENT, "two controls": MUTED}
+    both = pd.DataFrame(dict(zip(colours, (counts, between_controls), strict=True)), counts.index)
+    table = both.astype(float).melt(var_name="kind", value_name="genes", ignore_index=False).dropna().reset_index()
+    shown = {kind: colours[kind] for kind in table["kind"].unique()}
     bars = chart_of("counts").encode(
         alt.X(
-            "genes:Q", title="DE genes", scale=alt.Scale(domain=[0, int(max(counts.max(), 1) * 1.18) + 1], nice=False)
+            "genes:Q", title="DE genes", scale=alt.Scale(domain=[0, int(table["genes"].max() * 1.15) + 1], nice=False)
         ),
         alt.Y("pair:N", title=None, sort=None),
+        alt.YOffset("kind:N", sort=None),
     )
     chart = alt.layer(
-        bars.mark_bar(color=ACCENT), bars.mark_text(align="left", dx=4).encode(text=alt.Text("genes:Q", format=","))
-    ).properties(width=520, height=alt.Step(26))
-    return Figure.of("DE genes in each pair", "", chart, counts=table)
+        bars.mark_bar().encode(coded("kind", shown)),
+        bars.mark_text(align="left", dx=4, fontSize=12).encode(text=alt.Text("genes:Q", format=",")),
+    ).properties(width=520, height=len(counts) * (10 + 13 * len(shown)))
+    caption = "Grey: the pair's control against the next pair's. That many differ without the disease."
+    return Figure.of("DE genes in each pair", caption * (between_controls is not None), chart, counts=table)
 
 
 def de_overlap(de: Bools, pairs: pd.Index) -> Figure:

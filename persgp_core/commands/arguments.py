@@ -111,6 +111,13 @@ def _run(parser: ArgumentParser) -> None:
     add("--null", choices=["matched", "paper"], default="matched")
     add("--permutations", type=int, metavar="N", help="default: 100,000, or 20 per set if that is more")
     add("--min-size", type=int, default=5, metavar="N", help="the smallest set tested (default: 5)")
+    add = parser.add_argument_group("checks").add_argument
+    add("--no-specificity", action="store_true", help="skip the check against controls")
+    add("--robustness", action="store_true", help="also leave out visits and pairs, add noise, and vary the threshold")
+    add("--scan", type=int, nargs="?", const=20, metavar="N", help="also slide N windows along time (default: 20)")
+    add("--scan-width", type=float, metavar="LENGTH", help="default: a ninth of the span")
+    add("--scan-to-event", action="store_true", help="slide them towards the event")
+    add("--replicate", metavar="FILE", help="correlate with another study's pathway table")
     add = parser.add_argument_group("model").add_argument
     add("--baseline", action="store_true", help="centre each subject, so that only shapes are compared")
     add("--length-scale", type=float, metavar="L", help="in the study's unit (default: from the visits)")

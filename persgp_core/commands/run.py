@@ -1,15 +1,18 @@
 """`persgp run`: the personalised pathway analysis."""
 
 from argparse import Namespace
+from contextlib import suppress
 from dataclasses import fields
 
 from persgp_core.caveats import caveats
-from persgp_core.commands.batch import batch_of
-from persgp_core.errors import counted
+from persgp_core.checks.replication import read_pathway_table, replication
+from persgp_core.checks.scan import window_scan
+from persgp_core.commands.batch import Batch, batch_of
+from persgp_core.errors import InputError
 from persgp_core.gp.priors import Priors
-from persgp_core.gp.windows import Window
+from persgp_core.gp.windows import TIME_COURSE, Window
 from persgp_core.report import tables
-from persgp_core.report.sentences import gene_set_sentence
+from persgp_core.report.sentences import gene_set_sentence, hits_sentence
 from persgp_core.report.summary import resolved_settings
 from persgp_core.settings import Settings
 
@@ -24,21 +27,42 @@ def main(options: Namespace) -> None:
             analysis.pairs_in(window)
         analysis.sets_within(analysis.gene_map())
 
+        other_study = None if options.replicate is None else read_pathway_table(options.replicate)
+
         with batch.timed("score"):
             batch.tables |= tables.score_tables(analysis)
         with batch.timed("enrich"):
+            tables.per_analysis(analysis, analysis.enrichment, [])
+        with batch.timed("specificity"):
             batch.tables |= tables.pathway_tables(analysis, batch.notes)
+        with batch.timed("compare"):
+            batch.tables |= tables.comparison_tables(analysis, batch.notes)
+        if options.robustness:
+            with batch.timed("robustness"):
+                batch.tables |= tables.robustness_tables(analysis, batch.notes)
+        if options.scan:
+            with batch.timed("scan"):
+                batch.tables["scan"] = window_scan(analysis, options.scan, options.scan_width, options.scan_to_event)
+        if other_study is not None:
+            result = replication(analysis.enrichment(), other_study.get(TIME_COURSE, next(iter(other_study.values()))))
+            batch.tables["replication"] = result.pathways
+            batch.summary["replication"] = {"spearman": result.rho, "p": result.p, "pathways": len(result.pathways)}
         batch.tables["pairs"] = tables.pair_table(analysis)
-        batch.summary["gene_sets"] = gene_set_sentence(analysis)
-        batch.summary["settings"] = resolved_settings(analysis)
-        batch.summary["de_genes"] = {
-            name: analysis.calls(window).counts.to_dict() for name, window in analysis.windows.items()
-        }
-        for name, notes in tables.per_analysis(analysis, lambda window: caveats(analysis, window), []).items():
-            batch.notes += [f"{name}: {note}" for note in notes]
-        for name, hits in tables.per_analysis(analysis, analysis.hits, []).items():
-            leader = f", led by {hits.index[0]}" if len(hits) else ""
-            batch.headlines.append(f"{name}: {counted(len(hits), 'hit')} at FDR {options.fdr:g}{leader}")
+        _summarise(batch)
+
+
+def _summarise(batch: Batch) -> None:
+    analysis = batch.analysis
+    batch.summary |= {"settings": resolved_settings(analysis), "gene_sets": gene_set_sentence(analysis)}
+    counts = {"de_genes": lambda window: analysis.calls(window).counts.to_dict()}
+    if analysis.settings.specificity:
+        counts["de_genes_between_controls"] = lambda window: analysis.control_counts(window).to_dict()
+    for key, count in counts.items():
+        with suppress(InputError):
+            batch.summary[key] = tables.per_analysis(analysis, count, [])
+    for name, table in tables.per_analysis(analysis, analysis.pathways, []).items():
+        batch.notes += [f"{name}: {note}" for note in caveats(analysis, analysis.windows[name])]
+        batch.headlines.append(hits_sentence(analysis, analysis.windows[name], table))
 
 
 def _settings(options: Namespace) -> Settings:
@@ -57,4 +81,5 @@ def _settings(options: Namespace) -> Settings:
         seed=options.seed,
         min_size=options.min_size,
         fdr=options.fdr,
+        specificity=not options.no_specificity,
     )

@@ -26,6 +26,31 @@ def predict(times: Floats, values: Floats, priors: Priors, new_times: Floats) ->
     return Curves(moments[:count], moments[count:])
 
 
+def predict_observation(times: Floats, values: Floats, priors: Priors, time: float) -> tuple[Floats, Floats]:
+    """The mean and variance of a new sample at one time, noise included."""
+
+    def moments(posterior: Posterior) -> Floats:
+        psi, per_noise = _loadings(posterior, np.array([time]))
+        means = (psi * posterior.gain).astype(np.float32) @ posterior.projected.astype(np.float32)
+        noise = (1 + per_noise).astype(np.float32) @ np.multiply(
+            posterior.weights, posterior.noise, out=posterior.noise
+        )
+        mean = np.einsum("tlgb,tlgb->tb", posterior.weights, means) / posterior.total
+        means -= mean[:, None, None]
+        spread = np.einsum("tlgb,tlgb->tb", posterior.weights, np.square(means, out=means))
+        return np.stack([mean + posterior.centre, (noise.sum(axis=(1, 2)) + spread) / posterior.total], axis=1)
+
+    mean, variance = summarise(times, values, priors, moments, 2, with_noise=True, coarse=True)
+    return mean, variance
+
+
+def _loadings(posterior: Posterior, new_times: Floats) -> tuple[Floats, Floats]:
+    """psi as (T, L, times, R), and each node's variance per unit of noise as (T, L, times, G)."""
+    psi = posterior.basis.at(new_times) @ posterior.rotation
+    unexplained = np.maximum(1 - (psi**2).sum(axis=-1, keepdims=True), 0)
+    return psi, psi**2 @ posterior.gain.mT + unexplained * posterior.basis.nodes.ratios
+
+
 def _moments(new_times: Floats, posterior: Posterior) -> Floats:
     """Means above variances. With psi = V' Phi(t), a node has
 
@@ -36,9 +61,7 @@ def _moments(new_times: Floats, posterior: Posterior) -> Floats:
     single = np.float32
     basis, weights = posterior.basis, posterior.weights
     weights /= posterior.total[:, None, None]
-    psi = basis.at(new_times) @ posterior.rotation
-    unexplained = np.maximum(1 - (psi**2).sum(axis=-1, keepdims=True), 0)
-    per_noise = psi**2 @ posterior.gain.mT + unexplained * basis.nodes.ratios
+    psi, per_noise = _loadings(posterior, new_times)
     variance = _over_lengths(per_noise.astype(single), np.multiply(weights, posterior.noise, out=posterior.noise))
 
     # Each mean is a reference fit plus a small shift, so that single precision can hold its square.

@@ -46,9 +46,9 @@ class Basis:
     at_samples: Floats  # (L, N, R)
 
     @classmethod
-    def of(cls, times: Floats, priors: Priors) -> "Basis":
+    def of(cls, times: Floats, priors: Priors, coarse: bool) -> "Basis":
         visits, visit_of = np.unique(times, return_inverse=True)
-        nodes = nodes_for(priors, len(times), float(np.ptp(times)))
+        nodes = nodes_for(priors, len(times), float(np.ptp(times)), coarse)
         variances, vectors = np.linalg.eigh(_kernel(visits, visits, nodes.lengths))
         rank = int((variances > _RANK_TOLERANCE).sum(axis=1).max())
         variances, vectors = variances[:, None, -rank:], vectors[:, :, -rank:]
@@ -83,6 +83,7 @@ def summarise(
     rows: int,
     *,
     with_noise: bool,
+    coarse: bool = False,
 ) -> Floats:
     """Fit `values` (N, features) and collect `summary`, which is (T, rows, B), as (rows, features).
 
@@ -91,7 +92,7 @@ def summarise(
     result = np.full((rows, values.shape[1]), np.nan, dtype=np.float32 if with_noise else np.float64)
     if len(times) < FEWEST_VALUES:
         return result
-    basis = Basis.of(times, priors)
+    basis = Basis.of(times, priors, coarse)
     patterns, pattern_of = missing_patterns(~np.isnan(values))
     fit = partial(_fit, basis, priors, with_noise=with_noise)
 

@@ -29,16 +29,20 @@ class Nodes:
     log_weights: Floats  # (lengths, ratios): all that depends on neither the times nor the values
 
 
-def nodes_for(priors: Priors, sample_count: int, span: float) -> Nodes:
-    """Gauss-Hermite nodes in l, and an even grid in log r. Both get finer as the posterior narrows."""
+def nodes_for(priors: Priors, sample_count: int, span: float, coarse: bool = False) -> Nodes:
+    """Gauss-Hermite nodes in l, and an even grid in log r. Both get finer as the posterior narrows.
+
+    `coarse` is enough for predictions that are only averaged over features.
+    """
     assert priors.length_scale is not None
     # The data inform the hyperparameters through about this many independent wiggles.
     wiggles = min(sample_count, 4 + 2 * span / priors.length_scale)
-    length_count = 5 + 2 * (sample_count > 12) + 4 * (sample_count > 64)
+    length_count = 3 if coarse else 5 + 2 * (sample_count > 12) + 4 * (sample_count > 64)
     length_count = math.ceil(length_count * max(1, priors.length_spread / 0.082) ** 2)
     standard, weights = np.polynomial.hermite_e.hermegauss(length_count if priors.length_spread else 1)
 
     step = min(0.9, 2.6 / math.sqrt(wiggles), 0.9 * (16 / sample_count) ** 0.15)
+    step *= 1.3 if coarse else 1
     typical_ratio = math.log(priors.signal_scale**2 / priors.noise_scale)
     lowest = min(-4.0, typical_ratio - 9) - math.log(sample_count)
     log_ratios = np.arange(lowest, max(typical_ratio, 3) + 4.5 + math.log(sample_count), step)

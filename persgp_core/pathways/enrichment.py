@@ -1,6 +1,6 @@
 """Gene calls -> the pathway table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -32,6 +32,12 @@ class GeneCalls:
     @property
     def counts(self) -> "pd.Series[int]":
         return pd.Series(self.de.sum(axis=0), self.pairs, name="de_genes")
+
+    def without(self, pair: str) -> "GeneCalls":
+        kept = self.pairs != pair
+        return replace(
+            self, pairs=self.pairs[kept], feature_scores=self.feature_scores[:, kept], scores=self.scores[:, kept]
+        )
 
     def ranking(self) -> pd.DataFrame:
         """By gene, those DE in most pairs first: pairs_de, median (score), then each pair's score."""
@@ -84,6 +90,6 @@ def driving_genes(background: Background, pair_counts: np.ndarray) -> pd.api.ext
     order = np.argsort(-pair_counts, kind="stable")[: np.count_nonzero(pair_counts)]
     members = background.members[:, order]
     members.sort_indices()
-    names = pa.array(background.genes.names[order], pa.large_string())
+    names = pa.array(background.genes.names[order].to_list(), pa.large_string())
     lists = pa.LargeListArray.from_arrays(members.indptr.astype(np.int64), pc.take(names, members.indices))
     return pd.array(pc.binary_join(lists, pa.scalar(";", pa.large_string())), dtype="str")

@@ -1,7 +1,11 @@
 """Results in a sentence, for pages and reports alike."""
 
+import pandas as pd
+
 from persgp_core.analysis import Analysis
 from persgp_core.errors import counted
+from persgp_core.gp.windows import Window
+from persgp_core.pathways.specificity import CONFIRMED, NO_HIT, UNCHECKED
 from persgp_core.study.records import CASE, CONTROL, Study
 
 
@@ -24,4 +28,23 @@ def gene_set_sentence(analysis: Analysis) -> str:
         f"{genes.keys.isin(analysis.gene_sets.genes).mean():.0%} of the study's {len(genes.names):,} genes "
         "are in the gene sets. "
         f"{len(usable):,} of {len(analysis.gene_sets):,} sets have at least {analysis.settings.min_size} of them."
+    )
+
+
+def period(analysis: Analysis, window: Window | None) -> str:
+    return "whole time course" if window is None else analysis.name_of(window)
+
+
+def hits_sentence(analysis: Analysis, window: Window | None, table: pd.DataFrame) -> str:
+    """`table` as from `Analysis.pathways`."""
+    counts = table["status"].value_counts()
+    hits = len(table) - int(counts.get(NO_HIT, 0))
+    found = (
+        f"{counted(hits, 'pathway') if hits else 'No pathway'} of {len(table):,} {'stand' if hits > 1 else 'stands'}"
+    )
+    sentence = f"{found} out at FDR {analysis.settings.fdr:g} ({period(analysis, window)})"
+    if not hits:
+        return f"{sentence}."
+    return f"{sentence}; " + (
+        "not checked against controls." if UNCHECKED in counts else f"{counts.get(CONFIRMED, 0):,} {CONFIRMED}."
     )

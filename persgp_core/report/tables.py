@@ -1,18 +1,25 @@
 """The result tables of an analysis, under the names of their files."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from persgp_core.analysis import Analysis
+from persgp_core.checks import stability
+from persgp_core.checks.agreement import compare_methods
+from persgp_core.checks.prediction import leave_one_visit_out
 from persgp_core.errors import InputError
 from persgp_core.gp.windows import Window
+from persgp_core.methods.catalogue import PERSONALISED
+from persgp_core.methods.combined import combined_method
+from persgp_core.methods.rank_product import rank_product_method
 from persgp_core.study.matching import chosen_covariates, match_quality
 
 Result = TypeVar("Result")
-PATHWAY_COLUMNS = ["size", "score", "z", "p", "fdr", "specificity_p", "genes", "collection"]
+PATHWAY_COLUMNS = ["size", "score", "z", "p", "fdr", "specificity_p", "genes", "status", "collection"]
 
 
 def per_analysis(analysis: Analysis, step: Callable[[Window | None], Result], notes: list[str]) -> dict[str, Result]:
@@ -40,7 +47,7 @@ def score_tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
 
 
 def pathway_tables(analysis: Analysis, notes: list[str]) -> dict[str, pd.DataFrame]:
-    pathways = pd.concat(per_analysis(analysis, analysis.pathways, notes), names=["analysis"])
+    pathways = _stacked(analysis, Analysis.pathways, notes)
     return {"pathways": pathways.reindex(columns=PATHWAY_COLUMNS)}
 
 
@@ -48,3 +55,36 @@ def pair_table(analysis: Analysis) -> pd.DataFrame:
     """A row per case and control, with how well they match."""
     study = analysis.study
     return match_quality(study.samples, study.pairs, chosen_covariates(study.samples, study.dataset.choices.match_on))
+
+
+def comparison_tables(analysis: Analysis, notes: list[str]) -> dict[str, pd.DataFrame]:
+    agreement = compare_methods(analysis)
+    notes += [note for note in agreement.notes if not note.startswith(PERSONALISED)]
+    tables = {"hit_counts": agreement.counts(), "overlaps": agreement.overlaps()}
+    tables["combined"] = _stacked(analysis, combined_method, [])
+    tables["rank_product"] = _stacked(analysis, rank_product_method, [])
+    return tables | {
+        "hits_by_analysis": agreement.hits_by("analysis", method=PERSONALISED).loc[lambda hits: hits.sum(axis=1) > 0]
+    }
+
+
+def robustness_tables(analysis: Analysis, notes: list[str]) -> dict[str, pd.DataFrame]:
+    checks: dict[str, Callable[[], pd.DataFrame]] = {
+        "leave_one_visit_out": lambda: leave_one_visit_out(analysis),
+        "added_noise": lambda: _stacked(analysis, stability.added_noise, notes),
+        "leave_one_pair_out": lambda: _stacked(analysis, stability.leave_one_pair_out, notes),
+        "across_thresholds": lambda: _stacked(analysis, stability.across_thresholds, notes),
+    }
+    tables = {}
+    for name, check in checks.items():
+        try:
+            tables[name] = check()
+        except InputError as error:
+            notes.append(str(error))
+    return tables
+
+
+def _stacked(
+    analysis: Analysis, step: Callable[[Analysis, Window | None], pd.DataFrame], notes: list[str]
+) -> pd.DataFrame:
+    return pd.concat(per_analysis(analysis, partial(step, analysis), notes), names=["analysis"])

@@ -1,0 +1,126 @@
+"""Do the windows, the methods, and another study agree?"""
+
+import pandas as pd
+import streamlit as st
+
+from pages.shared.background import needed
+from pages.shared.controls import option, section
+from pages.shared.display import show_figure, show_table
+from pages.shared.navigation import link
+from pages.shared.results import loaded_analysis, paired_analysis, pathway_results
+from pages.shared.text import bullets, explain, headline, label, remark
+from pages.shared.upload import kept_upload
+from pages.shared.workspace import current_workspace
+from persgp_core.charts import comparison as charts
+from persgp_core.checks.agreement import Agreement, compare_methods, memberships
+from persgp_core.checks.replication import read_pathway_table, replication
+from persgp_core.errors import counted
+from persgp_core.gp.windows import TIME_COURSE
+from persgp_core.methods.catalogue import METHODS, PAPER_METHODS, PERSONALISED
+from persgp_core.report.sentences import period
+
+workspace, analysis = current_workspace(), loaded_analysis()
+view = workspace.view
+
+
+def agreement_of(methods: list[str]) -> Agreement:
+    return needed("compare", methods, lambda: compare_methods(analysis, methods))
+
+
+def shared_hits(hits: pd.DataFrame, title: str, key: str, verdicts: pd.DataFrame) -> None:
+    """An UpSet plot whose bars filter the table beneath it."""
+    patterns = memberships(hits)
+    if patterns.empty:
+        return
+    selected = view.get(key) if view.get(key) in set(patterns) else None
+    figure = charts.upset(patterns, list(hits.columns), title, selected)
+    show_figure(figure, key, lambda point: view.update({key: point["pattern"].removeprefix("in")}))
+    shown = patterns.index[patterns == selected] if selected else patterns.index
+    with st.container(horizontal=True, vertical_alignment="center"):
+        remark(
+            counted(len(shown), "pathway")
+            + (" in the chosen bar." if selected else ". Click a bar to see only its own.")
+        )
+        if selected:
+            st.button("Show all", on_click=view.pop, args=(key, None), type="tertiary")
+    rows = hits.loc[shown].iloc[(-hits.loc[shown].sum(axis=1)).argsort(kind="stable")]
+    table = rows.map({1: "hit", 0: ""}.get).fillna("not tested")
+    table.update(verdicts.reindex(table.index).where(rows == 1))
+    show_table(table, key)
+
+
+def verdicts_of(names: list[str]) -> pd.DataFrame:
+    """The personalised method's hits, as confirmed or not."""
+    return pd.DataFrame({name: pathway_results(analysis, analysis.windows[name], name)["status"] for name in names})
+
+
+def methods() -> None:
+    answer = st.container()
+    chosen = option(st.pills, "Methods", "methods", list(PAPER_METHODS), options=list(METHODS), selection_mode="multi")
+    agreement = agreement_of([name for name in METHODS if name in chosen])
+    counts = agreement.counts()
+    name = here if (here := analysis.name_of(workspace.window)) in counts.index else counts.index[0]
+    hits = agreement.hits_by("method", analysis=name)
+    with answer:
+        by_all, by_any = int((hits.sum(axis=1) == hits.shape[1]).sum()), int((hits.sum(axis=1) > 0).sum())
+        headline(
+            f"{by_all:,} of {counted(by_any, 'pathway')} found by any method are found by all "
+            f"{hits.shape[1]} ({period(analysis, analysis.windows[name])})."
+        )
+    bullets(agreement.notes)
+    show_figure(charts.hit_counts(counts), "counts")
+    verdicts = verdicts_of([name] * (PERSONALISED in hits)).rename(columns={name: PERSONALISED})
+    shared_hits(hits, "Which methods find which pathways", "by_method", verdicts)
+    if hits.shape[1] > 1:
+        label("Overlap of the methods' hits")
+        remark("p is Fisher's one-sided test. Gene sets overlap each other, so read it as a guide.")
+        show_table(agreement.overlaps(), "overlaps")
+
+
+def windows() -> None:
+    paired_analysis()
+    if not analysis.settings.windows:
+        explain("There is no window to compare with the time course yet.")
+        link("pairs", "Add a window")
+        return
+    agreement = agreement_of([PERSONALISED])
+    hits = agreement.hits_by("analysis", method=PERSONALISED)
+    everywhere, unique = (int((hits.sum(axis=1) == count).sum()) for count in (hits.shape[1], 1))
+    headline(
+        f"{counted(everywhere, 'pathway is a hit', 'pathways are hits')} in all {hits.shape[1]} analyses, "
+        f"and {unique:,} in only one."
+    )
+    bullets(agreement.notes)
+    shared_hits(
+        hits, "Hits shared between the time course and the windows", "by_window", verdicts_of(list(hits.columns))
+    )
+
+
+def another_study() -> None:
+    _, window = paired_analysis()
+    answer = st.container()
+    tip = "The pathways.csv of another PersGP run, or any table with the columns pathway and p."
+    file = kept_upload(workspace.draft, "other_study", "Pathway table of another study", tip)
+    if file is None:
+        with answer:
+            headline("Load another study's pathway table to see whether it ranks the pathways alike.")
+        return
+    others = needed("other_study", file, lambda: read_pathway_table(file), follows_settings=False)
+    name = next((name for name in (analysis.name_of(window), TIME_COURSE) if name in others), next(iter(others)))
+    if len(others) > 1:
+        name = option(st.selectbox, "Its analysis", "other_analysis", name, options=list(others), width=300)
+    result = needed("replication", (file, name, window), lambda: replication(analysis.enrichment(window), others[name]))
+    with answer:
+        headline(
+            f"The two studies' p-values have a Spearman correlation of {result.rho:.2f} (p "
+            f"{max(result.p, 1e-300):.2g})."
+        )
+    left, right = st.columns(2, gap="large")
+    with left:
+        show_figure(charts.replication_scatter(result), "replication")
+    with right:
+        show_table(result.pathways, "replication")
+
+
+SECTIONS = {"Methods": methods, "Windows": windows, "Another study": another_study}
+SECTIONS[section("compare_section", list(SECTIONS))]()

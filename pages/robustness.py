@@ -1,0 +1,147 @@
+"""Would it survive a lost pair, more noise, another threshold? And when does it happen?"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from pages.shared.background import PageEnds, needed
+from pages.shared.controls import option, optional_number, section
+from pages.shared.display import show_figure, show_table
+from pages.shared.navigation import go_to
+from pages.shared.results import paired_analysis, pathway_results
+from pages.shared.text import explain, headline, remark
+from pages.shared.workspace import current_workspace
+from persgp_core.charts import robustness as charts
+from persgp_core.charts.heat_map import p_value_map
+from persgp_core.checks import stability
+from persgp_core.checks.prediction import leave_one_visit_out
+from persgp_core.checks.scan import scan_windows, window_scan
+from persgp_core.errors import counted
+
+workspace = current_workspace()
+analysis, window = paired_analysis()
+cut_off = analysis.settings.fdr
+MOST_ROWS = 22
+
+
+def current_hits() -> pd.DataFrame:
+    table = pathway_results(analysis, window)
+    hits = table[table["fdr"] <= cut_off]
+    if hits.empty:
+        explain("There is no hit to check. A higher FDR cut-off or another threshold may give some.")
+        raise PageEnds
+    return hits
+
+
+def fdr_map(fdr: pd.DataFrame, title: str, columns: str) -> None:
+    # The leading hits, and then the best of those that fail somewhere: they are what this page is for.
+    telling = (fdr > cut_off).any(axis=1).to_numpy() | (np.arange(len(fdr)) < MOST_ROWS // 2)
+    shown = fdr.iloc[np.sort(np.argsort(~telling, kind="stable")[:MOST_ROWS])]
+    caption = f"A dot marks FDR {cut_off:g} or less." + " Shown: the top hits, then the best that fail somewhere." * (
+        len(fdr) > MOST_ROWS
+    )
+    show_figure(p_value_map(shown, title, caption, "FDR", columns, cut_off), "fdr")
+
+
+def lost_pair() -> None:
+    hits = current_hits()
+    fdr = needed("lost_pair", window, lambda: stability.leave_one_pair_out(analysis, window))
+    lost = fdr > cut_off
+    headline(f"{(~lost.any(axis=1)).sum():,} of {counted(len(fdr), 'hit')} survive the loss of any one pair.")
+    fdr_map(fdr, "FDR without each pair", "Pair left out")
+    rests_on = [", ".join(fdr.columns[row]) for row in lost.to_numpy()]
+    show_table(
+        hits[["status", "fdr"]].assign(lost_without=rests_on).join(fdr.add_prefix("FDR without ")), "without-each-pair"
+    )
+
+
+def thresholds() -> None:
+    hits = current_hits()
+    fdr = needed("sweep", window, lambda: stability.across_thresholds(analysis, window))
+    headline(
+        f"{(fdr <= cut_off).all(axis=1).sum():,} of {counted(len(fdr), 'hit')} hold at every BF threshold from 2 to 10."
+    )
+    fdr_map(fdr, "FDR at each threshold", "BF threshold")
+    show_table(hits[["status"]].join(fdr.add_prefix("FDR at BF ")), "across-thresholds")
+
+
+def noise() -> None:
+    hits = int((pathway_results(analysis, window)["fdr"] <= cut_off).sum())
+    table = needed("noise", window, lambda: stability.added_noise(analysis, window))
+    equal = table.to_dict("index")[1.0]
+    headline(
+        f"With as much noise again as the study has ({equal['sd']:.2f} log2), "
+        f"{equal['kept']:,} of {counted(hits, 'hit')} remain"
+        + ("." if pd.isna(equal["spearman"]) else f", and the ranking correlates at {equal['spearman']:.2f}.")
+    )
+    show_figure(charts.noise_levels(table, hits), "noise")
+    show_table(table, "added-noise")
+
+
+def prediction() -> None:
+    visits = needed("prediction", None, lambda: leave_one_visit_out(analysis))
+    mean = visits[["gp_error", "linear_error", "coverage"]].mean()
+    headline(
+        f"A left-out visit is predicted to within {mean['gp_error']:.2f} log2, "
+        f"against {mean['linear_error']:.2f} for a "
+        f"straight line. The 90% bands hold {mean['coverage']:.0%} of the values."
+    )
+    left, right = st.columns(2, gap="large")
+    with left:
+        show_figure(charts.prediction_errors(visits), "errors")
+    with right:
+        show_figure(charts.band_coverage(visits), "coverage")
+    show_table(visits, "left-out-visits")
+
+
+def timing() -> None:
+    answer, unit = st.container(), analysis.study.time_unit or "time units"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        count = option(st.number_input, "Windows", "scan_count", 20, min_value=2, max_value=100, width=150)
+        width = option(
+            optional_number,
+            f"Width ({unit})",
+            "scan_width",
+            None,
+            step=1.0,
+            format="%g",
+            placeholder="automatic",
+            width=170,
+        )
+        has_events = bool(analysis.study.samples["event_time"].notna().any())
+        tip = None if has_events else "This needs an event_time for the cases in the sample sheet."
+        from_event = (
+            option(st.toggle, "Towards the event", "scan_event", False, disabled=not has_events, help=tip)
+            and has_events
+        )
+    windows = scan_windows(analysis, count, width, from_event)
+    scan = needed("scan", windows, lambda: window_scan(analysis, count, width, from_event))
+    with answer:
+        found = scan.loc[scan["fdr"] <= cut_off, "pathway"].nunique()
+        length = windows[0].end - windows[0].start
+        headline(
+            f"An exploratory scan: {counted(found, 'pathway stands', 'pathways stand')} out in at least one "
+            f"of {len(windows)} windows of {length:g} {unit}."
+        )
+
+    def open_window(point: dict[str, Any]) -> None:
+        workspace.add_window(next(own for own in windows if f"{own.start:g}" == str(point["column"])))
+        workspace.view.update(pathway=point["pathway"], scope="All sets", query="", next_page="pathways")
+
+    axis_title = f"Start of the window ({unit}{' from the event' * from_event})"
+    show_figure(charts.scan_map(scan, cut_off, axis_title), "scan", open_window)
+    remark("Click a cell to make its window an analysis. A window chosen this way flatters its own p-values.")
+
+
+if page := workspace.view.pop("next_page", None):
+    go_to(page)
+SECTIONS = {
+    "A lost pair": lost_pair,
+    "Thresholds": thresholds,
+    "Noise": noise,
+    "Prediction": prediction,
+    "When": timing,
+}
+SECTIONS[section("robustness_section", list(SECTIONS))]()

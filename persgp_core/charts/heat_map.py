@@ -1,0 +1,80 @@
+"""Pathways down the side, anything along the top."""
+
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from persgp_core.charts.figure import Figure, chart_of, pick, shortened, tips
+from persgp_core.pathways.names import readable
+from persgp_core.study.identifiers import numbered
+
+
+def pathway_labels(pathways: pd.Index, width: int = 58) -> "pd.Series[str]":
+    """Readable, short and distinct."""
+    return numbered(pd.Series([shortened(readable(name), width) for name in pathways], dtype="str")).set_axis(pathways)
+
+
+def pathway_heat_map(
+    values: pd.DataFrame,
+    title: str,
+    caption: str,
+    *,
+    measure: str,
+    columns: str,
+    scale: alt.Scale,
+    marked: pd.DataFrame | None = None,
+    legend: dict[str, Any] | None = None,
+    clickable: bool = False,
+) -> Figure:
+    """`values` is pathways x columns, in the order to be drawn. `marked` cells get a dot."""
+    names = [str(column) for column in values.columns]
+    cells = pd.DataFrame(
+        {
+            "pathway": values.index.repeat(len(names)),
+            "label": pathway_labels(values.index).repeat(len(names)).to_numpy(),
+            "column": names * len(values),
+            "value": values.to_numpy(dtype=float).ravel(),
+            "marked": False if marked is None else marked.to_numpy().ravel(),
+        }
+    )
+    step = max(min(440 // len(names), 44), 9)
+    upright = 8 * max(map(len, names)) <= step + 4
+    base = chart_of("cells").encode(
+        alt.X(
+            "column:N", title=columns, sort=None, axis=alt.Axis(labelAngle=0 if upright else -90, labelOverlap="greedy")
+        ),
+        alt.Y("label:N", title=None, sort=None),
+        tooltip=tips(label="Pathway", column=columns, value=f"{measure}|.3~g"),
+    )
+    colour = alt.Color(
+        "value:Q", title=measure, scale=scale, legend=alt.Legend(orient="right", gradientLength=110, **legend or {})
+    )
+    tiles = base.mark_rect(
+        stroke="rgba(128,128,128,0.25)", strokeWidth=0.5, cursor="pointer" if clickable else "default"
+    ).encode(colour)
+    dots = base.mark_circle(size=22, color="white", stroke="black", strokeWidth=0.7, opacity=1).transform_filter(
+        "datum.marked"
+    )
+    targets = [base.mark_rect(color="transparent", cursor="pointer").add_params(pick("pathway", "column"))] * clickable
+    chart = alt.layer(tiles, dots, *targets).properties(width=step * len(names), height=alt.Step(19))
+    return Figure.of(title, caption, chart, cells=cells)
+
+
+def p_value_map(
+    p: pd.DataFrame, title: str, caption: str, measure: str, columns: str, cut_off: float, **options: Any
+) -> Figure:
+    """Darker is smaller; a dot marks what passes `cut_off`."""
+    floor = min(max(float(p.min(axis=None)), 1e-8), cut_off / 10)  # type: ignore[arg-type]
+    scale = alt.Scale(type="log", domain=[floor, 1], reverse=True, clamp=True, nice=False)
+    return pathway_heat_map(
+        p,
+        title,
+        caption,
+        measure=measure,
+        columns=columns,
+        scale=scale,
+        marked=p <= cut_off,
+        legend={"format": ".1~g"},
+        **options,
+    )

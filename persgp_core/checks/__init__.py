@@ -1,0 +1,1 @@
+"""How far the results can be trusted, and when they arise."""

@@ -1,0 +1,43 @@
+"""The paper's combined method: all cases against all controls, through the same scorer, then Fisher tests."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from persgp_core.analysis import Analysis
+from persgp_core.arrays import Floats
+from persgp_core.gp.comparison import Comparison, Side
+from persgp_core.gp.threshold import derive_kl_threshold
+from persgp_core.gp.windows import Window
+from persgp_core.pathways.fisher import over_representation
+from persgp_core.work import part_of
+
+
+@dataclass(frozen=True)
+class Pooled:
+    comparison: Comparison
+    scores: Floats  # per feature
+    threshold: float
+
+
+def pooled(analysis: Analysis, window: Window | None = None) -> Pooled:
+    """Of the subjects in pairs, so that both methods see the same samples."""
+    pairs, settings = analysis.pairs_in(window), analysis.settings
+    cases, controls = sorted({pair.case for pair in pairs}), sorted({one for pair in pairs for one in pair.controls})
+    origins = analysis.origins(window)
+    comparison = Comparison(Side.of(analysis.study, cases, origins), Side.of(analysis.study, controls, origins))
+    with part_of("Scoring all cases against all controls", 0, 1):
+        scores = analysis.score(comparison, window)
+        if window is None:
+            return Pooled(comparison, scores, settings.bf)
+        threshold = settings.kl
+        if threshold is None and not np.isnan(scores).all():
+            threshold = derive_kl_threshold(analysis.score(comparison, None), scores, settings.bf).value
+    return Pooled(comparison, scores, threshold or np.inf)
+
+
+def combined_method(analysis: Analysis, window: Window | None = None) -> pd.DataFrame:
+    """By pathway, best first: size, overlap, p, fdr, genes."""
+    fit, background = pooled(analysis, window), analysis.background(window)
+    return over_representation(background, background.genes.largest(fit.scores) > fit.threshold)

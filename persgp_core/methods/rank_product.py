@@ -1,0 +1,68 @@
+"""The rank-product baseline (Breitling et al. 2004), as the paper's comparison applied it."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import gammaincc
+
+from persgp_core.analysis import Analysis
+from persgp_core.arrays import Floats, observed_mean
+from persgp_core.gp.comparison import Side
+from persgp_core.gp.windows import Window
+from persgp_core.pathways.adjustment import false_discovery_rates
+from persgp_core.pathways.fisher import over_representation
+from persgp_core.study.interpolation import interpolate
+from persgp_core.study.records import Pair
+from persgp_core.work import in_parallel
+
+FEATURE_FDR = 0.05
+
+
+def rank_products(analysis: Analysis, window: Window | None = None) -> pd.DataFrame:
+    """By feature: p_up, p_down, and fdr, the smaller of the two directions'."""
+
+    def log_ranks(pair: Pair) -> Floats:
+        up, down = _extremes(analysis, pair) if window is None else (_fold_change(analysis, pair, window),) * 2
+        ranks = pd.DataFrame({"up": -up, "down": down}).round(9).rank()
+        return np.asarray(np.log(ranks / (ranks.count() + 1)))
+
+    def compute() -> pd.DataFrame:
+        logs = np.array(in_parallel("Ranking genes", log_ranks, analysis.pairs_in(window)))
+        counts = (~np.isnan(logs)).sum(axis=0)
+        # Under the null each rank / (n + 1) is uniform, so -sum of their logs ~ Gamma(pairs).
+        up, down = np.where(counts > 0, gammaincc(np.maximum(counts, 1), -np.nansum(logs, axis=0)), np.nan).T
+        fdr = np.fmin(false_discovery_rates(up), false_discovery_rates(down))
+        return pd.DataFrame({"p_up": up, "p_down": down, "fdr": fdr}, analysis.study.features)
+
+    return analysis.cache.remember(("rank products", analysis.study, analysis.study.pairs, window), compute)
+
+
+def rank_product_method(analysis: Analysis, window: Window | None = None) -> pd.DataFrame:
+    """By pathway, best first: size, overlap, p, fdr, genes."""
+    background = analysis.background(window)
+    best = -background.genes.largest(-rank_products(analysis, window)["fdr"].to_numpy())
+    return over_representation(background, best <= FEATURE_FDR)
+
+
+def _extremes(analysis: Analysis, pair: Pair) -> tuple[Floats, Floats]:
+    """The case's highest and lowest value, as z-scores among the pair's samples."""
+    values = Side.of(analysis.study, pair.subjects).values(analysis.study, baseline=False)
+    values -= observed_mean(values, axis=0)
+    counts = (~np.isnan(values)).sum(axis=0)
+    sd = np.sqrt(np.nansum(values**2, axis=0) / np.maximum(counts - 1, 1))
+    case_count = len(analysis.study.columns_of[pair.case])
+    comparable = (sd > 1e-12) & ~np.isnan(values[case_count:]).all(axis=0)
+    case = values[:case_count] / np.where(comparable, sd, np.nan)
+    return np.fmax.reduce(case), np.fmin.reduce(case)
+
+
+def _fold_change(analysis: Analysis, pair: Pair, window: Window) -> Floats:
+    """Case minus controls, each drawn as straight lines between visits and averaged over the window."""
+    study = analysis.study
+    times = window.points + (study.event_of(pair) if window.from_event else 0)
+    levels = np.array(
+        [
+            interpolate(study.times[own], study.values.T[own], times, extrapolate=True).mean(axis=0)
+            for own in (study.columns_of[subject] for subject in pair.subjects)
+        ]
+    )
+    return np.asarray(levels[0] - observed_mean(levels[1:], axis=0))

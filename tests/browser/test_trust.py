@@ -1,0 +1,31 @@
+import pandas as pd
+
+from persgp_core import open_sample
+
+
+def test_hits_carry_their_verdict_and_its_evidence(tab):
+    confirmed = (open_sample("flu").hits()["specificity_p"] <= 0.05).sum()
+    tab.open_sample().shows(f"{confirmed} confirmed against controls").shows("Confirmed against controls (p 0.016)")
+    assert set(pd.read_csv(tab.download("CSV", "table-pathways"))["status"]) == {
+        "confirmed against controls",
+        "not confirmed",
+    }
+    tab.go("Thresholds").shows("two controls").go("Genes").shows("all pooled")
+
+
+def test_compare_filters_by_bar_and_replicates(tab, tmp_path):
+    sample = open_sample("simulated")
+    course, window = (set(sample.hits(chosen).index) for chosen in sample.windows.values())
+    tab.open_sample("simulated").go("Compare").shows("Overlap of the methods").click("Windows")
+    tab.click_mark("by_window", "in11").shows(f"{len(course & window)} pathways in the chosen bar")
+    assert set(pd.read_csv(tab.download("CSV", "table-by_window"))["pathway"]) == course & window
+    sample.pathways().to_csv(tmp_path / "pathways.csv")
+    tab.click("Another study").upload("upload-other_study", tmp_path / "pathways.csv").shows("correlation of 1.00")
+
+
+def test_robustness_and_a_window_from_the_scan(tab):
+    tab.open_sample("simulated").go("Robustness").shows("survive the loss of any one pair")
+    tab.click("Thresholds", "page").shows("at every BF threshold").click("Noise").shows("the ranking correlates")
+    tab.click("Prediction").shows("90% bands hold").click("When").fill("Windows", 4).click("Towards the event")
+    tab.shows("one of 4 windows").click_mark("scan", "from the event").shows("Top pathways,").shows("event")
+    tab.go("Pairs and windows").shows("in 2 windows")
