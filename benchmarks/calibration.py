@@ -10,14 +10,20 @@ from benchmarks.measure import SEED
 STUDIES = 10
 # 6,000 genes on 12,000 probes, 6 pairs in 80 samples, Hallmark and Reactome.
 STRONG, WEAK = {"planted": 6, "share_hit": 0.25, "effect": 1.5}, {"planted": 6, "share_hit": 0.1, "effect": 1.0}
+PEOPLE_DIFFER = {"baseline_sd": 0.2, "correlation": 0.2}
 SCENARIOS = {
     "no disease": {"planted": 0},
-    "no disease, people differ more": {"planted": 0, "baseline_sd": 0.2, "correlation": 0.2},
+    "no disease, people differ more": {"planted": 0} | PEOPLE_DIFFER,
     **{
         f"{name}, heterogeneity {heterogeneity:g}": effect | {"heterogeneity": heterogeneity}
         for name, effect in (("strong", STRONG), ("weak", WEAK))
         for heterogeneity in (0, 0.5, 1)
     },
+    # Added after the combined method had done well above, to look for its limits.
+    "† strong, heterogeneity 1, people differ more": STRONG | PEOPLE_DIFFER,
+    "† weak, heterogeneity 1, people differ more": WEAK | PEOPLE_DIFFER,
+    "† weak, heterogeneity 1, 15 pairs": WEAK | {"pairs": 15},
+    "† weak, heterogeneity 1, 15 pairs, people differ more": WEAK | PEOPLE_DIFFER | {"pairs": 15},
 }
 
 

@@ -4,19 +4,24 @@ from dataclasses import replace
 
 import streamlit as st
 
-from pages.shared.controls import section
+from pages.shared.controls import guarded, section
 from pages.shared.frame import messages
 from pages.shared.gene_set_picker import gene_set_fit, gene_set_picker
 from pages.shared.navigation import go_to, link
 from pages.shared.quality_view import quality_view
 from pages.shared.reading_form import reading_form
 from pages.shared.sheet_editor import drop_picker, sheet_editor
+from pages.shared.storage_view import storage_view
+from pages.shared.tabs import replace_project
 from pages.shared.text import bullets, headline, label, remark
 from pages.shared.upload import upload_form
 from pages.shared.workspace import current_workspace, shared_cache
 from persgp_core.analysis import Analysis
+from persgp_core.project.contents import Project
+from persgp_core.project.files import open_project
 from persgp_core.report.sentences import study_sentence
 from persgp_core.samples import SAMPLES
+from persgp_core.study.source import File
 
 workspace = current_workspace()
 
@@ -43,21 +48,20 @@ def new_study() -> None:
             remark(sample.description)
             if st.button(f"Open {sample.title[0].lower() + sample.title[1:]}", key=f"sample-{name}", type="primary"):
                 with st.spinner("Opening…"):
-                    workspace.open(shared_cache().remember(("sample", name), sample.load))
+                    replace_project(workspace, Project(shared_cache().remember(("sample", name), sample.load)))
                 go_to("pathways")
     st.subheader("Or load your own study", anchor=False)
     with messages():
         upload_form(workspace)
+    st.subheader("Or open a saved project", anchor=False)
+    st.file_uploader(
+        "Project file (.persgp)", key="project", on_change=guarded(open_uploaded_project), label_visibility="collapsed"
+    )
 
 
-def storage() -> None:
-    cache = shared_cache()
-    with st.expander("What is kept on this computer"):
-        remark(
-            f"Scores are cached in {cache.folder} ({cache.disk_bytes() / 1e6:,.1f} MB), "
-            "so that nothing is computed twice."
-        )
-        st.button("Clear the cache", icon=":material/delete:", on_click=cache.clear)
+def open_uploaded_project() -> None:
+    if upload := st.session_state["project"]:
+        replace_project(workspace, open_project(File(upload.name, upload.getvalue())))
 
 
 if workspace.analysis is None:
@@ -75,4 +79,4 @@ else:
             drop_picker(workspace.analysis.study)
         else:
             new_study()
-storage()
+storage_view(workspace)

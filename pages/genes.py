@@ -4,15 +4,16 @@ import streamlit as st
 
 from pages.shared.background import needed
 from pages.shared.controls import bound, option
-from pages.shared.display import show_figure, show_table
+from pages.shared.display import show_recipe, show_table
 from pages.shared.frame import messages
 from pages.shared.navigation import link
 from pages.shared.results import paired_analysis
 from pages.shared.text import escaped
 from pages.shared.workspace import current_workspace
+from persgp_core.charts.figure import Recipe
 from persgp_core.details import features_named
 from persgp_core.pathways.search import gene_suggestions
-from persgp_core.views import gene_figure, score_name
+from persgp_core.views import score_name
 
 view = current_workspace().view
 analysis, window = paired_analysis()
@@ -62,7 +63,7 @@ with messages():
         )
     )
     name = gene if feature == best else feature
-    show_figure(needed("curves", (window, name), lambda: gene_figure(analysis, window, name)), "curves")
+    show_recipe(Recipe("gene", window, name), "curves")
 
 st.subheader("All genes", anchor=False)
 show_table(

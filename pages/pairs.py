@@ -147,7 +147,7 @@ headline(
     + (f" and in {counted(len(windows), 'window')}." if windows else ".")
 )
 bullets(pairing_notes(study.pairs, study.samples.groupby("subject").size()))
-show_figure(timeline(study, windows), "timeline")
+show_figure(timeline(study, windows), "timeline", context=study.name)
 left, right = st.columns(2, gap="large")
 with left:
     st.subheader("Pairs", anchor=False)

@@ -9,7 +9,6 @@ import streamlit as st
 from pages.shared.background import PageEnds, needed
 from pages.shared.controls import option, optional_number, section
 from pages.shared.display import show_figure, show_table
-from pages.shared.navigation import go_to
 from pages.shared.results import paired_analysis, pathway_results
 from pages.shared.text import explain, headline, remark
 from pages.shared.workspace import current_workspace
@@ -128,15 +127,13 @@ def timing() -> None:
 
     def open_window(point: dict[str, Any]) -> None:
         workspace.add_window(next(own for own in windows if f"{own.start:g}" == str(point["column"])))
-        workspace.view.update(pathway=point["pathway"], scope="All sets", query="", next_page="pathways")
+        workspace.show_pathway(point["pathway"])
 
     axis_title = f"Start of the window ({unit}{' from the event' * from_event})"
     show_figure(charts.scan_map(scan, cut_off, axis_title), "scan", open_window)
     remark("Click a cell to make its window an analysis. A window chosen this way flatters its own p-values.")
 
 
-if page := workspace.view.pop("next_page", None):
-    go_to(page)
 SECTIONS = {
     "A lost pair": lost_pair,
     "Thresholds": thresholds,

@@ -7,13 +7,13 @@ import streamlit as st
 
 from pages.shared.background import needed, when_ready
 from pages.shared.controls import bound, optional_number, setting
-from pages.shared.display import show_figure
+from pages.shared.display import show_figure, show_recipe
 from pages.shared.frame import messages
-from pages.shared.navigation import go_to
 from pages.shared.results import gene_calls, paired_analysis, pathway_results, show_caveats
 from pages.shared.text import headline, remark
 from pages.shared.workspace import current_workspace
 from persgp_core.charts import thresholds
+from persgp_core.charts.figure import Recipe
 from persgp_core.charts.pathways import ranked_pathways
 from persgp_core.errors import InputError
 from persgp_core.pathways.enrichment import GeneCalls
@@ -35,7 +35,7 @@ def counts_sentence(calls: GeneCalls) -> str:
 
 
 def distributions(calls: GeneCalls) -> None:
-    show_figure(thresholds.bf_distribution(analysis.scores().to_numpy(), settings.bf), "bf")
+    show_recipe(Recipe("bf"), "bf")
     if window is not None:
         derived = needed("derived", window, lambda: analysis.derived_kl_threshold(window))
         show_figure(thresholds.kl_density(derived, calls.threshold, analysis.name_of(window)), "kl")
@@ -46,15 +46,19 @@ def gene_counts(calls: GeneCalls) -> None:
     with suppress(InputError):  # too few controls; the notes below say so
         if settings.specificity:
             between_controls = when_ready("controls", window, lambda: analysis.control_counts(window), patience=0.1)
-    show_figure(thresholds.de_counts(calls.counts, between_controls), "counts")
+    show_figure(
+        replace(thresholds.de_counts(calls.counts, between_controls), recipe=Recipe("counts", window)), "counts"
+    )
 
 
 def live_hits() -> None:
     table = pathway_results(analysis, window)
     figure = ranked_pathways(table.head(8), hits_sentence(analysis, window, table))
-    show_figure(figure, "hits", lambda point: workspace.view.update(pathway=point["pathway"], next_page="pathways"))
-    if page := workspace.view.pop("next_page", None):
-        go_to(page)
+    show_figure(
+        replace(figure, recipe=Recipe("ranked", window, rows=8)),
+        "hits",
+        lambda point: workspace.show_pathway(point["pathway"]),
+    )
 
 
 def model_settings() -> None:
@@ -120,7 +124,7 @@ with results, messages():
     with right:
         hits = st.container()
         if len(calls.pairs) > 1:
-            show_figure(thresholds.de_overlap(calls.de, calls.pairs), "overlap")
+            show_recipe(Recipe("overlap", window), "overlap")
         with hits, messages():
             live_hits()
     show_caveats(analysis, window)

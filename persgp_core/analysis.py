@@ -219,7 +219,7 @@ class Analysis:
         """The permutation test of any calls on this study's genes."""
         background, settings = self.sets_within(calls.genes), self.settings
         de = calls.de[:, calls.informative()]
-        null = null_of(settings.null, calls, self._feature_means())
+        null = null_of(settings.null, calls, self.feature_means())
         budget = settings.permutation_budget(len(background.sets))
         inputs = ("test", calls.genes, self.gene_sets, settings.min_size, de, null, budget, settings.seed)
         stored = self.cache.store(
@@ -274,7 +274,7 @@ class Analysis:
             > calls.threshold
         )
 
-    def _feature_means(self) -> Floats:
+    def feature_means(self) -> Floats:
         paired = sorted({subject for pair in self.study.pairs for subject in pair.subjects})
         return self.cache.remember(
             ("means", self.study, paired),

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from persgp_core.commands.arguments import COMMANDS, build_parser
+from persgp_core.commands.arguments import COMMANDS, parse
 from persgp_core.errors import InputError
 
 
@@ -15,7 +15,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         words.insert(0, "dashboard")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a name that the terminal cannot show must not end the run
-    options = build_parser().parse_args(words)
+    options = parse(words)
     try:
         import_module(f"persgp_core.commands.{options.command}").main(options)
     except InputError as error:

@@ -71,7 +71,7 @@ def pathway_grid(analysis: Analysis, pathway: str, window: Window | None = None)
                 "feature": analysis.study.features[best],
                 "score": column.scores[best],
                 "de": column.scores[best] > column.threshold,
-                "difference": _mean_difference(analysis, column.comparison, best, window),
+                "difference": mean_difference(analysis, column.comparison, best, window),
             }
         )
 
@@ -82,7 +82,7 @@ def pathway_grid(analysis: Analysis, pathway: str, window: Window | None = None)
     return grid.iloc[order].reset_index(drop=True)
 
 
-def _mean_difference(analysis: Analysis, comparison: Comparison, features: Ints, window: Window | None) -> Floats:
+def mean_difference(analysis: Analysis, comparison: Comparison, features: Ints, window: Window | None) -> Floats:
     first, second = comparison.first.times, comparison.second.times
     shared = np.linspace(max(first.min(), second.min()), min(first.max(), second.max()), 12)
     times = shared[6 * analysis.settings.baseline :] if window is None else window.points[::5]

@@ -8,6 +8,7 @@ import pytest
 import persgp_core as pg
 from persgp_core import Window, sample_quality, views
 from persgp_core.charts import comparison, design, heat_map, pathways, quality, robustness, thresholds
+from persgp_core.charts.figure import Recipe
 from persgp_core.pathways.names import readable
 
 WINDOW = Window.before_event(26)
@@ -25,13 +26,17 @@ FIGURES = {
     "hit counts": lambda a: comparison.hit_counts(pg.compare_methods(a).counts()),
     "upset": lambda a: comparison.upset(pd.Series(["10", "11", "11"]), ["one", "two"], "Title"),
     "replication": lambda a: comparison.replication_scatter(pg.replication(a.pathways(), a.pathways(WINDOW)["p"])),
+    **{
+        kind: lambda a, kind=kind: views.draw(a, Recipe(kind, WINDOW, "P2"))
+        for kind in ("themes", "map", "side by side", "own genes", "own pathways")
+    },
     "bf": lambda a: thresholds.bf_distribution(a.scores().to_numpy(), 4),
     "kl": lambda a: thresholds.kl_density(a.derived_kl_threshold(WINDOW), 200, "window"),
     "counts": lambda a: thresholds.de_counts(a.calls().counts, a.control_counts()),
-    "overlap": lambda a: thresholds.de_overlap(a.calls().de, a.calls().pairs),
+    "overlap": lambda a: thresholds.de_overlap(a.calls()),
     "ranked": lambda a: pathways.ranked_pathways(a.pathways().head(), "Top"),
-    "grid": lambda a: views.pathway_figure(a, None, a.pathways().index[0]),
-    "curves": lambda a: views.gene_figure(a, WINDOW, a.study.genes[0]),
+    "grid": lambda a: views.draw(a, Recipe("pathway", None, a.pathways().index[0])),
+    "curves": lambda a: views.draw(a, Recipe("gene", WINDOW, a.study.genes[0])),
 }
 
 

@@ -65,18 +65,10 @@ def section(name: str, titles: Sequence[str]) -> str:
     )
 
 
-def bf_slider(key: str = "bf") -> None:
-    analysis = current_workspace().analysis
-    assert analysis is not None
-    setting(
-        st.slider,
-        "BF threshold",
-        "bf",
-        key=key,
-        min_value=min(0.0, analysis.settings.bf),
-        max_value=max(20.0, analysis.settings.bf),
-        step=0.5,
-        format="%g",
-        help="A gene is differentially expressed (DE) in a pair if its log Bayes factor is above this. "
-        "At 4, separate curves for case and control are 55 times as likely as one joint curve.",
+def bf_slider(key: str, value: float, change: Callable[[float], object]) -> None:
+    tip = (
+        "A gene is differentially expressed (DE) in a pair if its log Bayes factor is above this. "
+        "At 4, separate curves for case and control are 55 times as likely as one joint curve."
     )
+    limits = {"min_value": min(0.0, value), "max_value": max(20.0, value)}
+    bound(st.slider, "BF threshold", key, float(value), change, step=0.5, format="%g", help=tip, **limits)

@@ -1,6 +1,5 @@
 """The one way in which pages show a chart or a table, with its downloads."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -8,12 +7,18 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from pages.shared.background import needed
 from pages.shared.controls import guarded
 from pages.shared.text import label, remark
-from persgp_core.charts.figure import PICK, Figure
+from pages.shared.workspace import current_workspace
+from persgp_core.charts.figure import PICK, Figure, Recipe
 from persgp_core.digest import digest
 from persgp_core.pathways.names import readable
-from persgp_core.report.csv_files import csv_bytes, flat
+from persgp_core.report.csv_files import csv_bytes, flat, safe_file_name
+from persgp_core.report.pins import context_of, pin_of
+from persgp_core.views import draw
+
+OnPick = Callable[[dict[str, Any]], object]
 
 _MOST_ROWS = 5000
 _PADDING = {"top": 4, "left": 2, "right": 4, "bottom": 2}
@@ -33,6 +38,9 @@ _COLUMNS: dict[str, tuple[str, str, str | None]] = {
         "%.2g",
         "From swapping cases and controls within pairs; 0.05 or less confirms a hit",
     ),
+    "sets": ("Hits", "%d", "Hits that rest on the same DE genes"),
+    "pathway_correlation": ("Pathways alike", "%.2f", "The correlation of the two pairs' z over all sets"),
+    "shared_genes": ("DE genes shared", "percent", "Of those DE in either pair"),
     "level": ("Noise level", "%g", "A multiple of the study's own noise"),
     "sd": ("SD (log2)", "%.3f", None),
     "time": ("Time", "%g", None),
@@ -45,15 +53,22 @@ _COLUMNS: dict[str, tuple[str, str, str | None]] = {
 
 def download(text: str, name: str, make: Callable[[], bytes], key: str, **options: Any) -> None:
     """`make` runs only on a click, in another thread."""
-    file_name = re.sub(r"[^\w.-]+", "-", name).strip("-")[-90:]
-    st.download_button(text, make, file_name, key=key, on_click="ignore", **options)
+    st.download_button(text, make, safe_file_name(name), key=key, on_click="ignore", **options)
 
 
-def show_figure(figure: Figure, key: str, on_pick: Callable[[dict[str, Any]], object] | None = None) -> None:
+def show_recipe(recipe: Recipe, key: str, on_pick: OnPick | None = None) -> None:
+    analysis = current_workspace().analysis
+    assert analysis is not None
+    show_figure(needed(f"figure {key}", recipe, lambda: draw(analysis, recipe)), key, on_pick)
+
+
+def show_figure(figure: Figure, key: str, on_pick: OnPick | None = None, context: str | None = None) -> None:
+    """`context` describes a figure that does not depend on the sidebar's analysis and thresholds."""
     with st.container(key=f"figure-{key}", gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False, gap="xsmall"):
             label(figure.title)
-            with st.popover("Save", type="tertiary", icon=":material/download:"):
+            _pin_button(figure, key, context)
+            with st.popover("Save", type="tertiary"):
                 for kind in ("svg", "png", "pdf"):
                     download(
                         kind.upper(),
@@ -64,16 +79,35 @@ def show_figure(figure: Figure, key: str, on_pick: Callable[[dict[str, Any]], ob
                     )
                 data = next(iter(figure.tables.values()))
                 download("CSV", f"{figure.title}.csv", partial(csv_bytes, data), f"{key}-csv", width="stretch")
-        _draw(figure, key, on_pick)
+        draw_chart(figure, key, on_pick)
         if figure.caption:
             remark(figure.caption)
 
 
-def _draw(figure: Figure, key: str, on_pick: Callable[[dict[str, Any]], object] | None) -> None:
+def _pin_button(figure: Figure, key: str, context: str | None) -> None:
+    workspace = current_workspace()
+    analysis, window = workspace.analysis, workspace.window
+    assert analysis is not None
+
+    def pin() -> None:
+        own_context = context or context_of(analysis, figure.recipe.window if figure.recipe else window)
+        workspace.pins = (*workspace.pins, pin_of(analysis, figure, st.session_state[f"{key}-note"], own_context))
+        st.session_state[f"{key}-pin"] = False
+        st.toast("Pinned. It is on the Report page.", icon=":material/keep:")
+
+    popover = st.popover("Pin", type="tertiary", key=f"{key}-pin", on_change=lambda: None)
+    if popover.open:
+        with popover, st.form(f"{key}-form", clear_on_submit=True, border=False, width=340):
+            st.text_area("Note", key=f"{key}-note", placeholder="What should the room take from this?")
+            st.form_submit_button("Pin it", type="primary", on_click=pin)
+
+
+def draw_chart(figure: Figure, key: str, on_pick: OnPick | None = None, fixed: bool = False) -> None:
+    """Unless `fixed`, a chart that can stretch fills its column."""
     # Streamlit updates a chart's data in place only reliably for one table, so the data are part of its identity.
     identity = digest(list(figure.tables.values()))[:12]
     spec = figure.spec | {"datasets": dict(figure.tables), "usermeta": {"identity": identity}, "padding": _PADDING}
-    fixed = bool({"facet", "vconcat", "hconcat"} & spec.keys())
+    fixed = fixed or bool({"facet", "vconcat", "hconcat"} & spec.keys())
     if not fixed:
         spec["autosize"] = {"type": "fit-x", "contains": "padding"}
     options: dict[str, Any] = {

@@ -9,9 +9,10 @@ import streamlit as st
 
 from pages.shared.background import PageEnds, when_ready
 from pages.shared.controls import bf_slider, option, optional_number, setting
-from pages.shared.navigation import menu
+from pages.shared.navigation import go_to, menu
+from pages.shared.tabs import attach_workspace, autosave
 from pages.shared.text import complain, label, remark
-from pages.shared.workspace import Workspace, attach_workspace, current_workspace
+from pages.shared.workspace import Workspace
 from persgp_core.errors import InputError, counted
 from persgp_core.gp.windows import TIME_COURSE
 from persgp_core.warm_up import load_kernels
@@ -28,12 +29,15 @@ async def warm_up(_: object) -> AsyncIterator[None]:
 
 @contextmanager
 def page_frame(title: str) -> Iterator[None]:
-    attach_workspace()
-    workspace = current_workspace()
+    workspace = attach_workspace()
+    autosave(workspace)
+    if page := workspace.next_page:
+        workspace.next_page = None
+        go_to(page)
     st.html(f"<style>{_STYLE}</style>")
     with st.sidebar:
         with st.container(key="menu", gap=None):
-            menu()
+            menu(len(workspace.pins))
         _sidebar(workspace)
     st.title(title, anchor=False)
     # A fixed place for the complaint keeps the elements below from being rebuilt.
@@ -78,7 +82,7 @@ def _sidebar(workspace: Workspace) -> None:
         options=names,
         format_func=lambda name: name.replace(TIME_COURSE, "Whole time course"),
     )
-    bf_slider()
+    bf_slider("bf", analysis.settings.bf, lambda bf: workspace.change_settings(bf=bf))
     window = workspace.window
     with st.container(horizontal=True, wrap=False):
         setting(

@@ -10,9 +10,11 @@ SECTIONS = {
         "thresholds": "Thresholds",
         "pathways": "Pathways",
         "genes": "Genes",
+        "personal": "Personal",
         "compare": "Compare",
         "robustness": "Robustness",
     },
+    "Share": {"report": "Report", "present": "Present"},
 }
 TITLES = {stem: title for pages in SECTIONS.values() for stem, title in pages.items()}
 
@@ -35,9 +37,9 @@ def go_to(stem: str) -> None:
     st.switch_page(path_of(stem), query_params=st.query_params.to_dict())
 
 
-def menu() -> None:
+def menu(pins: int) -> None:
     for section, pages in SECTIONS.items():
-        st.html(f'<p class="section">{section}</p>')
+        st.html(f'<p class="section">{section}{f" · {pins} pinned" * (section == "Share" and pins > 0)}</p>')
         with st.container(horizontal=True, gap=None):
             for stem in pages:
                 link(stem, icon=None)

@@ -23,9 +23,9 @@ def quality_view(study: Study) -> None:
     headline(f"{found}, and " + (f"{missing:.1%} of the values are missing." if missing else "no value is missing."))
     left, right = st.columns(2, gap="large")
     with left:
-        show_figure(charts.distributions(quality), "distributions")
+        show_figure(charts.distributions(quality), "distributions", context=study.name)
         if missing:
-            show_figure(charts.missing_values(quality), "missing")
+            show_figure(charts.missing_values(quality), "missing", context=study.name)
     with right:
         choices = ["group", "time", "subject"] if study.has_time else ["group"]
         colour_by = option(
@@ -38,7 +38,7 @@ def quality_view(study: Study) -> None:
             label_visibility="collapsed",
             format_func="By {}".format,
         )
-        show_figure(charts.components(quality, colour_by, study.time_unit), "pca")
+        show_figure(charts.components(quality, colour_by, study.time_unit), "pca", context=study.name)
     if len(outliers):
         show_table(outliers[["subject", "group", "time", "outlier", "median", "missing"]], "outliers")
     drop_picker(study)

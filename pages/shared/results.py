@@ -13,6 +13,7 @@ from persgp_core.errors import InputError
 from persgp_core.gp.windows import Window
 from persgp_core.pathways.enrichment import GeneCalls
 from persgp_core.pathways.specificity import with_verdicts
+from persgp_core.report.pins import Pin, default_pins
 
 
 def loaded_analysis() -> Analysis:
@@ -51,3 +52,8 @@ def show_caveats(analysis: Analysis, window: Window | None) -> None:
     if notes := caveats(analysis, window):
         with st.container(border=True):
             bullets(notes)
+
+
+def findings(analysis: Analysis) -> list[Pin]:
+    """The pins, or the default findings where there are none."""
+    return list(current_workspace().pins) or needed("findings", None, lambda: default_pins(analysis))

@@ -13,21 +13,21 @@ def escaped(text: str) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", joined)
 
 
-def _paragraph(style: str, text: str) -> None:
+def paragraph(style: str, text: str) -> None:
     st.html(f'<p class="{style}">{html.escape(text)}</p>')
 
 
 def headline(text: str) -> None:
     """The page's answer."""
-    _paragraph("headline", text)
+    paragraph("headline", text)
 
 
 def label(text: str) -> None:
-    _paragraph("label", text)
+    paragraph("label", text)
 
 
 def remark(text: str) -> None:
-    _paragraph("remark", text)
+    paragraph("remark", text)
 
 
 def bullets(notes: Sequence[str]) -> None:
@@ -41,3 +41,7 @@ def complain(message: object) -> None:
 
 def explain(message: object) -> None:
     st.info(escaped(str(message)), icon=":material/info:")
+
+
+def caution(message: object) -> None:
+    st.warning(escaped(str(message)), icon=":material/history:")

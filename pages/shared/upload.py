@@ -12,10 +12,12 @@ from pages.shared.frame import messages
 from pages.shared.gene_set_picker import gene_set_fit, gene_set_picker
 from pages.shared.reading_form import reading_form
 from pages.shared.sheet_editor import sheet_editor
+from pages.shared.tabs import replace_project
 from pages.shared.text import bullets, complain, label, remark
 from pages.shared.workspace import Workspace, shared_cache
 from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError
+from persgp_core.project.contents import Project
 from persgp_core.report.sentences import study_sentence
 from persgp_core.study.build import build_study
 from persgp_core.study.formats.excel import is_workbook, sheet_names
@@ -50,9 +52,8 @@ def upload_form(workspace: Workspace) -> None:
     read = needed("read", files, lambda: read_dataset(files[0], files[1], files[2], Choices()), follows_settings=False)
     changes: dict[str, Any] = draft.setdefault("choices", {})
     dataset = replace(
-        read,
+        read.with_sheet(draft.get("sheet", read.sheet)),
         name=draft.get("name") or read.name,
-        sheet=draft.get("sheet", read.sheet),
         choices=replace(read.choices, **changes),
     )
     study, refusal = None, None
@@ -87,7 +88,7 @@ def upload_form(workspace: Workspace) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         bound(st.text_input, "Name of the study", "name", dataset.name, lambda new: draft.update(name=new), width=300)
         if st.button("Load study", type="primary", icon=":material/check:"):
-            workspace.open(analysis)
+            replace_project(workspace, Project(analysis))
             st.rerun()
 
 

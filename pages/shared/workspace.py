@@ -1,6 +1,5 @@
-"""A browser tab's study, settings and selections. They live on the server, so a reload loses nothing."""
+"""A browser tab's study, settings and selections. They live on the server, not in widgets."""
 
-import secrets
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -10,13 +9,16 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.shared.browser import browser_token, is_token
 from pages.shared.jobs import Job
 from persgp_core.analysis import Analysis
 from persgp_core.cache import Cache, default_folder
 from persgp_core.digest import digest
 from persgp_core.gp.windows import Window
+from persgp_core.project.contents import Project
+from persgp_core.report.pins import Pin
 from persgp_core.study.build import build_study, revise
+
+_SHARED = ("analysis", "pathway", "gene")  # the selections that a project file carries
 
 
 @cache
@@ -24,12 +26,15 @@ def shared_cache() -> Cache:
     return Cache(default_folder())
 
 
-@dataclass
+@dataclass(eq=False)
 class Workspace:
     analysis: Analysis | None = None
+    pins: tuple[Pin, ...] = ()
     view: dict[str, Any] = field(default_factory=dict)  # what is selected, and each page's options
     draft: dict[str, Any] = field(default_factory=dict)  # uploads that are not yet a study
     complaint: str | None = None  # why the last change was refused
+    next_page: str | None = None  # where a click has asked to go
+    saved: object = None  # the state that was last sent to disk
     _jobs: dict[str, Job[Any]] = field(default_factory=dict)
     _lock: threading.RLock = field(default_factory=threading.RLock)
 
@@ -37,9 +42,28 @@ class Workspace:
     def window(self) -> Window | None:
         return self.analysis.windows.get(self.view.get("analysis", "")) if self.analysis else None
 
-    def open(self, analysis: Analysis) -> None:
-        self.view, self.draft = {}, {}
-        self.update(replace(analysis, cache=shared_cache()))
+    @property
+    def project(self) -> Project:
+        assert self.analysis is not None
+        return Project(self.analysis, self.pins, {key: self.view[key] for key in _SHARED if self.view.get(key)})
+
+    def open(self, project: Project, view: dict[str, Any] | None = None) -> None:
+        self.view = view or {key: value for key, value in project.selected.items() if key in _SHARED}
+        self.pins, self.draft = project.pins, {}
+        self.update(replace(project.analysis, cache=shared_cache()))
+
+    def close(self) -> None:
+        with self._lock:
+            for job in self._jobs.values():
+                job.cancel()
+            self.analysis, self.pins, self.view, self.draft, self.saved, self._jobs = None, (), {}, {}, None, {}
+
+    def show_pathway(self, pathway: str) -> None:
+        self.view.update(pathway=pathway, scope="All sets", query="", collections=[])
+        self.next_page = "pathways"
+
+    def show_gene(self, gene: str) -> None:
+        self.view["gene"], self.next_page = gene, "genes"
 
     def update(self, analysis: Analysis) -> None:
         with self._lock:
@@ -66,7 +90,7 @@ class Workspace:
 
     def change_sheet(self, sheet: pd.DataFrame) -> None:
         assert self.analysis is not None
-        self.update(replace(self.analysis, study=build_study(replace(self.analysis.study.dataset, sheet=sheet))))
+        self.update(replace(self.analysis, study=build_study(self.analysis.study.dataset.with_sheet(sheet))))
 
     def state_digest(self, with_settings: bool) -> str:
         if self.analysis is None:
@@ -80,24 +104,6 @@ class Workspace:
             if slot not in self._jobs:
                 self._jobs[slot] = start()
             return self._jobs[slot]
-
-
-_workspaces: dict[tuple[str, str], Workspace] = {}
-
-
-def attach_workspace() -> None:
-    """Find this tab's workspace through the token in its address. A new tab starts as the browser's latest."""
-    if "tab" not in st.session_state:
-        asked = st.query_params.get("tab")
-        st.session_state["tab"] = asked if is_token(asked) else secrets.token_hex(4)
-    browser, tab = browser_token(), st.session_state["tab"]
-    if st.query_params.get("tab") != tab:
-        st.query_params["tab"] = tab
-    workspace = _workspaces.pop((browser, tab), None)
-    if workspace is None:
-        own = [other for (owner, _), other in list(_workspaces.items()) if owner == browser]
-        workspace = Workspace(own[-1].analysis, dict(own[-1].view)) if own else Workspace()
-    st.session_state["workspace"] = _workspaces[browser, tab] = workspace
 
 
 def current_workspace() -> Workspace:

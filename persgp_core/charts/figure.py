@@ -2,20 +2,31 @@
 
 import json
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import altair as alt
 import pandas as pd
 from altair.utils.schemapi import disable_debug_mode
 
-from persgp_core.charts.theme import CONFIG
+from persgp_core.charts.theme import CONFIG, LARGE_CONFIG
+from persgp_core.gp.windows import Window
 
 ImageFormat = Literal["svg", "png", "pdf"]
 PICK = "pick"  # the name of a chart's click selection
 
 # Validating each part as it is built costs more than drawing; the tests validate whole charts.
 disable_debug_mode()
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What a figure shows, so that it can be drawn again under other settings."""
+
+    kind: str
+    window: Window | None = None
+    subject: str = ""  # a pathway, gene or pair
+    rows: int = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,20 +37,27 @@ class Figure:
     caption: str
     spec: dict[str, Any]  # Vega-Lite, referring to `tables` by name
     tables: dict[str, pd.DataFrame]
+    recipe: Recipe | None = None
 
     @classmethod
     def of(cls, title: str, caption: str, chart: Any, **tables: pd.DataFrame) -> "Figure":
         spec = chart.to_dict(validate=False) | {"config": CONFIG}
         return cls(title, caption, spec, {name: table.reset_index(drop=True) for name, table in tables.items()})
 
+    def enlarged(self) -> "Figure":
+        """With larger type, for the back of a room."""
+        return replace(self, spec=self.spec | {"config": LARGE_CONFIG})
+
     def standalone(self, titled: bool = True) -> dict[str, Any]:
         """A complete Vega-Lite specification on a white background."""
-        data = {name: json.loads(table.to_json(orient="records")) for name, table in self.tables.items()}
+        data = {
+            name: json.loads(table.to_json(orient="records", double_precision=15))
+            for name, table in self.tables.items()
+        }
         title = {"text": textwrap.wrap(self.title, 75), "subtitle": textwrap.wrap(self.caption, 105)}
         return self.spec | {"datasets": data, "background": "white"} | ({"title": title} if titled else {})
 
-    def image(self, kind: ImageFormat, titled: bool = True) -> bytes:
-        """PNG has 300 dots per inch."""
+    def image(self, kind: ImageFormat, titled: bool = True, ppi: int = 300) -> bytes:
         import vl_convert
 
         spec = self.standalone(titled)
@@ -47,7 +65,7 @@ class Figure:
             return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]).encode()
         if kind == "pdf":
             return vl_convert.vegalite_to_pdf(spec, allowed_base_urls=[])
-        return vl_convert.vegalite_to_png(spec, ppi=300, allowed_base_urls=[])
+        return vl_convert.vegalite_to_png(spec, ppi=ppi, allowed_base_urls=[])
 
 
 def chart_of(table: str) -> alt.Chart:
@@ -71,7 +89,10 @@ def tips(**titles: str) -> list[alt.Tooltip]:
 
 def shortened(text: str, width: int) -> str:
     """Keeps both ends, which is where pathway names differ."""
-    return text if len(text) <= width else f"{text[: width * 3 // 5].rstrip()}…{text[-(width * 2 // 5 - 1) :].lstrip()}"
+    if len(text) <= width:
+        return text
+    head, tail = text[: width // 2], text[-(width - width // 2 - 3) :]
+    return f"{head.rpartition(' ')[0] or head} … {tail.partition(' ')[2] or tail}"
 
 
 def time_title(unit: str | None) -> str:

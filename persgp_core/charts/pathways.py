@@ -18,7 +18,7 @@ def ranked_bars(
 ) -> tuple[alt.LayerChart, pd.DataFrame]:
     """A clickable bar per row (pathway, value, status), with its name above it so that long names fit."""
     names = rows["pathway"].map(readable) + rows.get("suffix", "")
-    rows = rows.assign(name=names, label=[shortened(name, 68) for name in names], selected=rows["pathway"] == selected)
+    rows = rows.assign(name=names, label=[shortened(name, 72) for name in names], selected=rows["pathway"] == selected)
     present = {status: colour for status, colour in colours.items() if status in set(rows["status"])}
     base = chart_of("rows").encode(
         alt.Y("pathway:N", sort=None, axis=None), tooltip=tips(name="Pathway", status="Status", **tooltips)
@@ -39,6 +39,8 @@ def ranked_bars(
 def ranked_pathways(table: pd.DataFrame, title: str, selected: str | None = None) -> Figure:
     """`table` is the top of a pathway table, with a column `status`."""
     rows = table.drop(columns="genes").assign(value=table["z"]).reset_index()
+    if "sets" in rows:
+        rows["suffix"] = [f" + {count - 1} alike" * (count > 1) for count in rows["sets"]]
     tooltips = {
         "size": "Genes|,",
         "z": "z|.1f",

@@ -6,7 +6,7 @@ import pandas as pd
 from persgp_core.charts.figure import Figure, chart_of, tips
 from persgp_core.charts.heat_map import pathway_heat_map
 from persgp_core.charts.theme import ACCENT, CASE_COLOUR, CATEGORIES, CONTROL_COLOUR, INK, MUTED, coded
-from persgp_core.pathways.specificity import LEVEL, Specificity
+from persgp_core.pathways.specificity import CONFIRMED, LEVEL, UNCONFIRMED, Specificity
 
 
 def control_evidence(specificity: Specificity, pathway: str) -> Figure:
@@ -22,7 +22,7 @@ def control_evidence(specificity: Specificity, pathway: str) -> Figure:
         base.mark_tick(color=INK, thickness=2, size=24, opacity=1).encode(x="mean(z):Q"),
     ).properties(width=480, height=alt.Step(32))
     p = specificity.p[pathway]
-    title = f"{'Confirmed' if p <= LEVEL else 'Not confirmed'} against controls (p {p:.2g})"
+    title = f"{CONFIRMED if p <= LEVEL else UNCONFIRMED} (p {p:.2g})"
     caption = (
         "Each dot compares two people; bars are means. A disease pathway should stand out less between two controls."
     )

@@ -57,3 +57,11 @@ def coded(field: str, colours: dict[str, str], **options: Any) -> alt.Color:
 
 def group_colour(joint: bool = False) -> alt.Color:
     return coded("group", {"case": CASE_COLOUR, "control": CONTROL_COLOUR} | ({"joint": JOINT_COLOUR} if joint else {}))
+
+
+_LARGE = {"labelFontSize": 16, "titleFontSize": 16}
+LARGE_CONFIG = CONFIG | {part: CONFIG[part] | _LARGE for part in ("axis", "legend", "header")}
+LARGE_CONFIG |= {
+    "text": CONFIG["text"] | {"fontSize": 16},
+    "axisDiscrete": CONFIG["axisDiscrete"] | {"labelLimit": 520},
+}

@@ -4,10 +4,11 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from persgp_core.arrays import Bools, Floats
+from persgp_core.arrays import Floats
 from persgp_core.charts.figure import Figure, chart_of, tips
 from persgp_core.charts.theme import ACCENT, INK, MUTED, coded
 from persgp_core.gp.threshold import DerivedThreshold
+from persgp_core.pathways.enrichment import GeneCalls
 
 _BF_RANGE = (-10, 30)
 
@@ -90,7 +91,8 @@ def de_counts(counts: "pd.Series[int]", between_controls: "pd.Series[int] | None
     return Figure.of("DE genes in each pair", caption * (between_controls is not None), chart, counts=table)
 
 
-def de_overlap(de: Bools, pairs: pd.Index) -> Figure:
+def de_overlap(calls: GeneCalls) -> Figure:
+    de, pairs = calls.de, calls.pairs
     shared = de.T.astype(np.float32) @ de.astype(np.float32)
     either = np.add.outer(shared.diagonal(), shared.diagonal()) - shared
     rows, columns = np.tril_indices(len(pairs), -1)

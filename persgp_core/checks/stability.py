@@ -73,7 +73,9 @@ def leave_one_pair_out(analysis: Analysis, window: Window | None = None) -> pd.D
     calls = analysis.calls(window)
     if len(calls.pairs) < 2:
         raise InputError("There is only one pair, so every hit rests on it. More pairs would make this check possible.")
-    fdr = in_turn("Leaving each pair out", lambda pair: _fdr(analysis, calls.without(pair)), list(calls.pairs))
+    fdr = in_turn(
+        "Leaving each pair out", lambda pair: _fdr(analysis, calls.of_pairs(calls.pairs != pair)), list(calls.pairs)
+    )
     return _of_hits(analysis, window, fdr, calls.pairs)
 
 

@@ -1,6 +1,6 @@
 """The command line's grammar. It imports nothing heavy."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
@@ -22,14 +22,23 @@ def _assignment(text: str) -> tuple[str, str]:
     return name, value
 
 
+def _pair(text: str) -> tuple[str, str, tuple[str, ...]]:
+    name, subjects = _assignment(text)
+    case, _, controls = subjects.partition(":")
+    return name, case, tuple(controls.split(","))
+
+
 def _dashboard(parser: ArgumentParser) -> None:
+    parser.add_argument("project", nargs="?", metavar="FILE.persgp", help="a project to open")
     parser.add_argument("--port", type=int, metavar="N", help="default: 8501, or the next that is free")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
 
 
 def _study(parser: ArgumentParser) -> None:
-    parser.add_argument("expression", metavar="EXPRESSION", help="the matrix of features x samples")
-    parser.add_argument("samples", metavar="SAMPLES", help="the sample sheet")
+    parser.add_argument(
+        "expression", metavar="EXPRESSION", help="the matrix of features x samples, or a .persgp project"
+    )
+    parser.add_argument("samples", nargs="?", metavar="SAMPLES", help="the sample sheet")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
     parser.add_argument("--no-cache", action="store_true", help="neither read nor write the cache")
@@ -41,6 +50,7 @@ def _study(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="repeatable; also hallmark, reactome or go_bp (default: the first two)",
     )
+    add("--name", help="what reports call the study")
     add("--annotation", metavar="FILE", help="maps features to genes")
     add("--time-unit", choices=["hours", "days", "weeks", "months", "years"])
     add("--scale", choices=["auto", "log2", "linear", "counts"], default="auto")
@@ -71,6 +81,7 @@ def _study(parser: ArgumentParser) -> None:
 
 def _run(parser: ArgumentParser) -> None:
     _study(parser)
+    parser.add_argument("--report", action="store_true", help="also write report.html, slides.pptx and results.xlsx")
     add = parser.add_argument_group("pairing").add_argument
     add("--design", choices=["paired", "all-controls"], default="paired")
     add(
@@ -78,6 +89,13 @@ def _run(parser: ArgumentParser) -> None:
         action="append",
         metavar="COLUMN",
         help="for a sheet with no pairs; repeatable (default: sex and age; '' for none)",
+    )
+    add(
+        "--pair",
+        type=_pair,
+        action="append",
+        metavar="NAME=CASE:CONTROL",
+        help="in place of the sheet's pairs; repeatable",
     )
     add("--controls-per-case", type=int, default=1, metavar="N")
     add = parser.add_argument_group("analysis").add_argument
@@ -132,14 +150,17 @@ COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
 }
 
 
-def build_parser() -> ArgumentParser:
+def parse(words: list[str]) -> Namespace:
     parser = ArgumentParser(
         prog="persgp",
         description="Personalised pathway analysis of longitudinal case-control omics.",
-        epilog="Without a command, persgp [--port N] [--no-browser] opens the dashboard.",
+        epilog="Without a command, persgp [FILE.persgp] [--port N] [--no-browser] opens the dashboard.",
     )
     parser.add_argument("--version", action="version", version=f"persgp {VERSION}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     for name, (summary, add_arguments) in COMMANDS.items():
         add_arguments(commands.add_parser(name, help=summary, description=summary))
-    return parser
+    if words[0] not in COMMANDS:
+        return parser.parse_args(words)
+    # Intermixed, so that options may stand between the files.
+    return commands.choices[words[0]].parse_intermixed_args(words[1:], Namespace(command=words[0]))

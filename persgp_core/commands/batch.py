@@ -8,7 +8,7 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +17,15 @@ import pandas as pd
 from persgp_core.analysis import Analysis
 from persgp_core.cache import Cache, default_folder
 from persgp_core.errors import InputError
+from persgp_core.project.contents import Project
+from persgp_core.project.files import open_project
 from persgp_core.report.csv_files import csv_bytes
+from persgp_core.report.pins import Pin
 from persgp_core.report.summary import study_summary, versions
 from persgp_core.settings import Settings
 from persgp_core.study.gene_set_files import load_gene_sets
 from persgp_core.study.loading import excel_sheet, load_study
+from persgp_core.study.records import Choices
 from persgp_core.terminal import progress_bars
 from persgp_core.work import in_parallel
 
@@ -33,6 +37,7 @@ class Batch:
     analysis: Analysis
     seconds: dict[str, float]
     notes: list[str]
+    pins: tuple[Pin, ...]
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
     summary: dict[str, Any] = field(default_factory=dict)
@@ -50,9 +55,10 @@ def batch_of(options: Namespace, settings: Settings, **pairing: Any) -> Iterator
     _check_writable(options.out)
     with progress_bars():
         start = time.perf_counter()
-        analysis = _read(options, settings, pairing)
+        project = _read(options, settings, pairing)
+        analysis = replace(project.analysis, cache=Cache(None if options.no_cache else default_folder()))
         notes = [*analysis.study.notes, *analysis.gene_sets.notes]
-        batch = Batch(analysis, {"read": round(time.perf_counter() - start, 3)}, notes)
+        batch = Batch(analysis, {"read": round(time.perf_counter() - start, 3)}, notes, project.pins)
         yield batch
         written = in_parallel("Writing tables", csv_bytes, list(batch.tables.values()))
     notes = list(dict.fromkeys(batch.notes))
@@ -65,11 +71,14 @@ def batch_of(options: Namespace, settings: Settings, **pairing: Any) -> Iterator
     print(*batch.headlines, f"Results are in {options.out}", sep="\n")
 
 
-def _read(options: Namespace, settings: Settings, pairing: dict[str, Any]) -> Analysis:
+def _read(options: Namespace, settings: Settings, pairing: dict[str, Any]) -> Project:
+    if options.samples is None:
+        return _saved_project(options, settings, pairing)
     study = load_study(
         excel_sheet(options.expression, options.sheet),
         excel_sheet(options.samples, options.samples_sheet),
         options.annotation and excel_sheet(options.annotation, options.annotation_sheet),
+        name=options.name,
         columns={role: name or None for role, name in options.column},
         case=options.case,
         control=options.control,
@@ -79,8 +88,18 @@ def _read(options: Namespace, settings: Settings, pairing: dict[str, Any]) -> An
         dropped=tuple(options.drop),
         **pairing,
     )
-    cache = Cache(None if options.no_cache else default_folder())
-    return Analysis(study, load_gene_sets(*options.gene_sets), settings, cache)
+    return Project(Analysis(study, load_gene_sets(*options.gene_sets), settings))
+
+
+def _saved_project(options: Namespace, settings: Settings, pairing: dict[str, Any]) -> Project:
+    if not options.expression.lower().endswith(".persgp"):
+        raise InputError("The sample sheet is missing. Give it after the matrix, or give a .persgp project alone.")
+    given = [
+        getattr(options, name) for name in ("gene_sets", "annotation", "time_unit", "case", "control", "column", "drop")
+    ]
+    if any(given) or options.scale != "auto" or settings != Settings() or Choices(**pairing) != Choices():
+        raise InputError(f"{options.expression} holds its own input and settings. Change them in the dashboard.")
+    return open_project(options.expression)
 
 
 def _check_writable(folder: Path) -> None:

@@ -12,14 +12,20 @@ from persgp_core.errors import InputError
 from persgp_core.gp.priors import Priors
 from persgp_core.gp.windows import TIME_COURSE, Window
 from persgp_core.report import tables
+from persgp_core.report.pins import default_pins
 from persgp_core.report.sentences import gene_set_sentence, hits_sentence
+from persgp_core.report.slides import slide_deck
 from persgp_core.report.summary import resolved_settings
+from persgp_core.report.web_page import html_report
+from persgp_core.report.workbook import excel_workbook
 from persgp_core.settings import Settings
+from persgp_core.study.records import Pair
 
 
 def main(options: Namespace) -> None:
     match_on = None if options.match_on is None else tuple(filter(None, options.match_on))
     pairing = {"design": options.design, "match_on": match_on, "controls_per_case": options.controls_per_case}
+    pairing["pairs"] = options.pair and tuple(Pair(*pair) for pair in options.pair)
     with batch_of(options, _settings(options), **pairing) as batch:
         analysis = batch.analysis
         # Whatever can be refused without scores is refused now.
@@ -49,6 +55,19 @@ def main(options: Namespace) -> None:
             batch.summary["replication"] = {"spearman": result.rho, "p": result.p, "pathways": len(result.pathways)}
         batch.tables["pairs"] = tables.pair_table(analysis)
         _summarise(batch)
+        if options.report:
+            with batch.timed("report"):
+                _add_reports(batch)
+
+
+def _add_reports(batch: Batch) -> None:
+    analysis, pins = batch.analysis, batch.pins or default_pins(batch.analysis)
+    design = {"samples": analysis.study.samples, "settings": tables.settings_table(analysis)}
+    batch.files["report.html"] = html_report(analysis, pins)
+    batch.files["slides.pptx"] = slide_deck(analysis, pins)
+    batch.files["results.xlsx"] = excel_workbook(
+        analysis, {"pathways": batch.tables["pathways"]} | batch.tables | design
+    )
 
 
 def _summarise(batch: Batch) -> None:

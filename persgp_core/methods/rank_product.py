@@ -6,7 +6,6 @@ from scipy.special import gammaincc
 
 from persgp_core.analysis import Analysis
 from persgp_core.arrays import Floats, observed_mean
-from persgp_core.gp.comparison import Side
 from persgp_core.gp.windows import Window
 from persgp_core.pathways.adjustment import false_discovery_rates
 from persgp_core.pathways.fisher import over_representation
@@ -44,15 +43,12 @@ def rank_product_method(analysis: Analysis, window: Window | None = None) -> pd.
 
 
 def _extremes(analysis: Analysis, pair: Pair) -> tuple[Floats, Floats]:
-    """The case's highest and lowest value, as z-scores among the pair's samples."""
-    values = Side.of(analysis.study, pair.subjects).values(analysis.study, baseline=False)
-    values -= observed_mean(values, axis=0)
-    counts = (~np.isnan(values)).sum(axis=0)
-    sd = np.sqrt(np.nansum(values**2, axis=0) / np.maximum(counts - 1, 1))
-    case_count = len(analysis.study.columns_of[pair.case])
-    comparable = (sd > 1e-12) & ~np.isnan(values[case_count:]).all(axis=0)
-    case = values[:case_count] / np.where(comparable, sd, np.nan)
-    return np.fmax.reduce(case), np.fmin.reduce(case)
+    """The case's highest and lowest value, as z-scores on the scale of its controls' samples."""
+    case, controls = (side.values(analysis.study, baseline=False) for side in analysis.pair_comparison(pair).sides[:2])
+    centre = observed_mean(controls, axis=0)
+    sd = np.sqrt(np.nansum((controls - centre) ** 2, axis=0) / np.maximum((~np.isnan(controls)).sum(axis=0) - 1, 1))
+    z = (case - centre) / np.where(sd > 1e-12, sd, np.nan)
+    return np.fmax.reduce(z), np.fmin.reduce(z)
 
 
 def _fold_change(analysis: Analysis, pair: Pair, window: Window) -> Floats:

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from persgp_core.arrays import Bools, Floats
+from persgp_core.arrays import Bools, Floats, Ints
 from persgp_core.errors import InputError
 from persgp_core.pathways.adjustment import false_discovery_rates
 from persgp_core.pathways.genes import Background, GeneMap
@@ -33,18 +33,24 @@ class GeneCalls:
     def counts(self) -> "pd.Series[int]":
         return pd.Series(self.de.sum(axis=0), self.pairs, name="de_genes")
 
-    def without(self, pair: str) -> "GeneCalls":
-        kept = self.pairs != pair
+    def of_pairs(self, kept: Bools) -> "GeneCalls":
         return replace(
             self, pairs=self.pairs[kept], feature_scores=self.feature_scores[:, kept], scores=self.scores[:, kept]
         )
 
     def ranking(self) -> pd.DataFrame:
         """By gene, those DE in most pairs first: pairs_de, median (score), then each pair's score."""
-        scores = pd.DataFrame(self.scores, self.genes.names, self.pairs)
-        summary = pd.DataFrame({"pairs_de": self.de.sum(axis=1), "median": scores.median(axis=1)})
-        order = np.lexsort((-summary["median"], -summary["pairs_de"]))
-        return pd.concat([summary, scores.add_prefix("score ")], axis=1).iloc[order]
+        summary = pd.DataFrame({"pairs_de": self.de.sum(axis=1), "median": self._medians()}, self.genes.names)
+        scores = pd.DataFrame(self.scores, self.genes.names, self.pairs).add_prefix("score ")
+        return pd.concat([summary, scores], axis=1).iloc[self.order()]
+
+    def order(self) -> Ints:
+        return np.lexsort((-self._medians(), -self.de.sum(axis=1)))
+
+    def _medians(self) -> Floats:
+        ordered, rows = np.sort(self.scores, axis=1), np.arange(len(self.scores))
+        tested = (~np.isnan(ordered)).sum(axis=1)
+        return np.asarray((ordered[rows, (tested - 1) // 2] + ordered[rows, tested // 2]) / 2)
 
     def informative(self) -> Bools:
         """The pairs that have a DE gene; the others cannot enter the pathway score."""
@@ -78,16 +84,15 @@ def pathway_table(background: Background, calls: GeneCalls, result: PermutationR
             "z": result.z,
             "p": result.p,
             "fdr": false_discovery_rates(result.p),
-            "genes": driving_genes(background, calls.de.sum(axis=1)),
+            "genes": driving_genes(background, calls.order()[: calls.de.any(axis=1).sum()]),
         },
         index=background.sets,
     )
     return table.iloc[np.lexsort((-result.z, result.p))]
 
 
-def driving_genes(background: Background, pair_counts: np.ndarray) -> pd.api.extensions.ExtensionArray:
-    """Per set, its DE genes joined by ';', those DE in most pairs first."""
-    order = np.argsort(-pair_counts, kind="stable")[: np.count_nonzero(pair_counts)]
+def driving_genes(background: Background, order: Ints) -> pd.api.extensions.ExtensionArray:
+    """Per set, those of the genes in `order` that it holds, in that order and joined by ';'."""
     members = background.members[:, order]
     members.sort_indices()
     names = pa.array(background.genes.names[order].to_list(), pa.large_string())

@@ -47,6 +47,6 @@ def over_representation(background: Background, called: Bools) -> pd.DataFrame:
     overlap = background.overlaps(called)
     p = overlap_p(overlap, background.sizes, called.sum(), len(called))
     columns = {"size": background.sizes, "overlap": overlap, "p": p, "fdr": false_discovery_rates(p)}
-    table = pd.DataFrame(columns | {"genes": driving_genes(background, called.astype(int))}, background.sets)
+    table = pd.DataFrame(columns | {"genes": driving_genes(background, np.flatnonzero(called))}, background.sets)
     table.attrs["called"] = float(called.mean())
     return table.sort_values("p", kind="stable")

@@ -1,6 +1,7 @@
 """Tables as CSV, in which text stays text."""
 
 import io
+import re
 
 import pandas as pd
 import pyarrow as pa
@@ -9,6 +10,10 @@ import pyarrow.csv
 # Spreadsheets run a cell that starts like this, unless it is just a number.
 _FORMULA = r"\s*[=+\-@]|[\t\r]"
 _NUMBER = r"[+-]?\d+(\.\d+)?"
+
+
+def safe_file_name(name: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", name).strip("-.")[-90:]
 
 
 def flat(table: pd.DataFrame) -> pd.DataFrame:

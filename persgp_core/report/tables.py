@@ -1,6 +1,8 @@
 """The result tables of an analysis, under the names of their files."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
 from functools import partial
 from typing import TypeVar
 
@@ -11,12 +13,15 @@ from persgp_core.analysis import Analysis
 from persgp_core.checks import stability
 from persgp_core.checks.agreement import compare_methods
 from persgp_core.checks.prediction import leave_one_visit_out
-from persgp_core.errors import InputError
+from persgp_core.errors import InputError, listing
 from persgp_core.gp.windows import Window
 from persgp_core.methods.catalogue import PERSONALISED
 from persgp_core.methods.combined import combined_method
 from persgp_core.methods.rank_product import rank_product_method
+from persgp_core.personal import pathways_by_pair
+from persgp_core.report.summary import resolved_settings, study_summary
 from persgp_core.study.matching import chosen_covariates, match_quality
+from persgp_core.views import pathway_themes
 
 Result = TypeVar("Result")
 PATHWAY_COLUMNS = ["size", "score", "z", "p", "fdr", "specificity_p", "genes", "status", "collection"]
@@ -48,7 +53,12 @@ def score_tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
 
 def pathway_tables(analysis: Analysis, notes: list[str]) -> dict[str, pd.DataFrame]:
     pathways = _stacked(analysis, Analysis.pathways, notes)
-    return {"pathways": pathways.reindex(columns=PATHWAY_COLUMNS)}
+    themes = _stacked(analysis, pathway_themes, [])[["theme", "z", "fdr", "status"]]
+    return {
+        "pathways": pathways[PATHWAY_COLUMNS],
+        "themes": themes,
+        "pathways_by_pair": _stacked(analysis, pathways_by_pair, []),
+    }
 
 
 def pair_table(analysis: Analysis) -> pd.DataFrame:
@@ -88,3 +98,26 @@ def _stacked(
     analysis: Analysis, step: Callable[[Analysis, Window | None], pd.DataFrame], notes: list[str]
 ) -> pd.DataFrame:
     return pd.concat(per_analysis(analysis, partial(step, analysis), notes), names=["analysis"])
+
+
+def settings_table(analysis: Analysis) -> pd.DataFrame:
+    try:
+        settings = resolved_settings(analysis)
+    except InputError:  # the study has no paired analysis
+        settings = asdict(analysis.settings)
+    values = pd.json_normalize(study_summary(analysis.study) | settings, sep=": ").iloc[0]
+    return (
+        values.map(lambda value: listing(value, 99) if isinstance(value, list | tuple) else str(value))
+        .rename_axis("setting")
+        .to_frame("value")
+    )
+
+
+def all_tables(analysis: Analysis, notes: list[str]) -> dict[str, pd.DataFrame]:
+    """Those that this study can give without the slow checks."""
+    tables: dict[str, pd.DataFrame] = {}
+    with suppress(InputError):
+        tables |= pathway_tables(analysis, notes) | comparison_tables(analysis, notes)
+    with suppress(InputError):
+        tables |= score_tables(analysis) | {"pairs": pair_table(analysis)}
+    return tables | {"samples": analysis.study.samples, "settings": settings_table(analysis)}

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cache
 from itertools import zip_longest
 
@@ -16,7 +17,7 @@ from persgp_core.study import limits
 from persgp_core.study.formats.delimited import split_rows
 from persgp_core.study.gene_sets import GeneSets, collection_of, merged
 from persgp_core.study.identifiers import symbol_share
-from persgp_core.study.source import File, Source, open_file
+from persgp_core.study.source import File, Source, open_file, origin_of
 from persgp_core.study.table import clean
 
 BUNDLED = {"hallmark": "Hallmark", "reactome": "Reactome", "go_bp": "GO biological process"}
@@ -35,9 +36,11 @@ def _collection(source: SetSource) -> GeneSets:
         return source
     if isinstance(source, Mapping):
         return _of_lists("Own sets", source, source.values())
-    if isinstance(source, str) and source in BUNDLED:
-        return _bundled(source)
-    file = open_file(source)
+    sets = _bundled(source) if isinstance(source, str) and source in BUNDLED else _read_file(open_file(source))
+    return replace(sets, origins={sets.collections[0]: origin_of(source)})
+
+
+def _read_file(file: File) -> GeneSets:
     text = file.text()
     if text.lstrip().startswith("{") or ".json" in file.name.lower():
         return _read_json(file, text)

@@ -1,7 +1,7 @@
 """Named sets of genes. Genes are held in upper case, so that letter case never decides a match."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +24,7 @@ class GeneSets:
     genes: pd.Index
     members: sparse.csr_array  # (sets, genes)
     notes: tuple[str, ...] = ()
+    origins: Mapping[str, str] = field(default_factory=dict)  # collection -> how a command line would name it
 
     def __len__(self) -> int:
         return len(self.names)
@@ -37,7 +38,7 @@ class GeneSets:
 
     def of_collections(self, kept: Sequence[str]) -> "GeneSets":
         rows = np.flatnonzero(self.collections.isin(kept))
-        return GeneSets(self.names[rows], self.collections[rows], self.genes, self.members[rows], self.notes)
+        return replace(self, names=self.names[rows], collections=self.collections[rows], members=self.members[rows])
 
 
 def collection_of(collection: str, names: Sequence[str], members: pa.ListArray) -> GeneSets:
@@ -83,6 +84,7 @@ def merged(parts: Sequence[GeneSets]) -> GeneSets:
         genes,
         sparse.csr_array(members[sets.index.to_numpy()]),
         tuple(dict.fromkeys(notes)),
+        {name: origin for part in parts for name, origin in part.origins.items() if name in part.collections},
     )
 
 

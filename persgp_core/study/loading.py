@@ -16,7 +16,7 @@ from persgp_core.study.matrix import read_matrix
 from persgp_core.study.records import Choices, Dataset, Study
 from persgp_core.study.sample_names import NameMatcher
 from persgp_core.study.sheet_columns import guess_columns, role_words
-from persgp_core.study.source import File, Source, stored_file
+from persgp_core.study.source import File, Source, origin_of, stored_file
 from persgp_core.study.table import Table
 
 Input = Source | pd.DataFrame
@@ -58,7 +58,18 @@ def read_dataset(expression: Input, samples: Input | None, annotation: Input | N
     # A transposed matrix may repeat the sheet's columns, which are then no features.
     matrix = read_matrix(table, matchers[column], annotated, set(sheet.columns))
     name = "Study" if isinstance(expression, pd.DataFrame) else File(table.name, b"").stem
-    return Dataset(name, matrix, sheet, replace(choices, columns={**choices.columns, "sample": column}), sheet_name)
+    choices = replace(choices, columns={**choices.columns, "sample": column})
+    return Dataset(name, matrix, sheet, choices, sheet_name, files=_files(expression, samples, annotation))
+
+
+def _files(expression: Input, samples: Input | None, annotation: Input | None) -> dict[str, str]:
+    files = {}
+    for role, source in {"expression": expression, "samples": samples, "annotation": annotation}.items():
+        if source is not None:
+            files[role] = "" if isinstance(source, pd.DataFrame) else origin_of(source)
+        if isinstance(source, File) and source.sheet:
+            files[f"{role}-sheet".removeprefix("expression-")] = source.sheet
+    return files
 
 
 def _read_sheet(source: Input) -> tuple[pd.DataFrame, str]:

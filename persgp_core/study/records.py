@@ -1,7 +1,7 @@
 """What was read (`Dataset`), and the `Study` that is built from it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -44,6 +44,10 @@ class Matrix:
     intensities: bool = False  # the file's format says that these are linear, with 0 for missing
     notes: tuple[str, ...] = ()
 
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.features, self.genes, self.samples, self.values)
+
 
 @dataclass(frozen=True)
 class Choices:
@@ -70,6 +74,11 @@ class Dataset:
     choices: Choices = field(default_factory=Choices)
     sheet_name: str = "the sample sheet"
     credit: str = ""
+    files: Mapping[str, str] = field(default_factory=dict)  # by command-line name; '' for what was never a file
+
+    def with_sheet(self, sheet: pd.DataFrame) -> "Dataset":
+        """With an edited sheet, which no file holds."""
+        return self if sheet is self.sheet else replace(self, sheet=sheet, files={**self.files, "samples": ""})
 
 
 @dataclass(frozen=True, eq=False)

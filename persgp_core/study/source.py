@@ -21,6 +21,7 @@ class File:
     name: str
     data: bytes
     sheet: str | None = None  # of a workbook
+    path: str = ""  # as it was given, if it was not uploaded
 
     @cached_property
     def digest(self) -> str:
@@ -47,7 +48,7 @@ def stored_file(source: Source) -> File:
     try:
         size = path.stat().st_size
         limits.check_bytes(path.name, size, size)
-        return File(path.name, path.read_bytes())
+        return File(path.name, path.read_bytes(), path=str(source))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
@@ -75,3 +76,8 @@ def _gunzip(file: File) -> bytes:
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{file.name} is a damaged or incomplete gzip file. Fetch it again.") from error
     return unpacked.getvalue()
+
+
+def origin_of(source: Source) -> str:
+    """How a command line would name the file."""
+    return source.path or source.name if isinstance(source, File) else str(source)

@@ -67,7 +67,7 @@ class Tab:
 
     def visit(self, path=""):
         self.page.goto(f"{self.server.url}/{path}")
-        self.page.locator("h1").wait_for()
+        self.page.locator("h1").wait_for(state="attached")
         return self.settle()
 
     def settle(self):
@@ -130,9 +130,9 @@ class Tab:
         for _ in range(abs(steps)):
             slider.press("ArrowRight" if steps > 0 else "ArrowLeft")
 
-    def click_mark(self, figure, text):
+    def click_mark(self, figure, text, mark="rect"):
         """Click the chart's mark whose description holds `text`."""
-        self.page.locator(f'.st-key-figure-{figure} path[aria-label*="{text}"]').last.click(force=True)
+        self.page.locator(f'.st-key-figure-{figure} .mark-{mark} path[aria-label*="{text}"]').last.click(force=True)
         return self.settle()
 
     def download(self, name, within=None):

@@ -15,7 +15,7 @@ def test_from_the_flu_sample_to_a_genes_curves(tab):
     tab.shows(f"KL threshold {stricter.threshold(window):,.0f}, derived from BF 6")
     tab.shows(f"{stricter.calls(window).counts.max():,} DE genes").shows(f"{len(stricter.hits(window))} pathways of")
 
-    tab.go("Pathways").fill("Search", "interferon alpha")
+    tab.go("Pathways").click("Hits").fill("Search", "interferon alpha")
     tab.click_mark("ranked", "REACTOME_INTERFERON_ALPHA_BETA_SIGNALING").shows("of its 56 genes")
     tab.click_mark("grid", "RSAD2").shows("RSAD2 is DE in 7 of 7 pairs, hours 60 to 84")
     tab.page.reload()
@@ -63,5 +63,5 @@ def test_every_page_opens_from_its_address(tab, loaded):
         tab.open_sample("simulated")
     for stem, title in TITLES.items():
         tab.visit(stem).shows("Simulated study" if loaded else "No study is open")
-        assert tab.page.locator("h1").inner_text() == title
+        assert tab.page.locator("h1").text_content() == title
         assert tab.page.get_by_test_id("stAlertContentError").count() == 0

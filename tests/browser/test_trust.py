@@ -5,8 +5,8 @@ from persgp_core import open_sample
 
 def test_hits_carry_their_verdict_and_its_evidence(tab):
     confirmed = (open_sample("flu").hits()["specificity_p"] <= 0.05).sum()
-    tab.open_sample().shows(f"{confirmed} confirmed against controls").shows("Confirmed against controls (p 0.016)")
-    assert set(pd.read_csv(tab.download("CSV", "table-pathways"))["status"]) == {
+    tab.open_sample().shows(f"{confirmed} confirmed against controls").shows("confirmed against controls (p 0.016)")
+    assert set(pd.read_csv(tab.click("Hits").download("CSV", "table-pathways"))["status"]) == {
         "confirmed against controls",
         "not confirmed",
     }

@@ -1,0 +1,55 @@
+"""One finding at a time, for a projector."""
+
+import streamlit as st
+
+from pages.shared.background import needed
+from pages.shared.controls import bf_slider
+from pages.shared.display import draw_chart
+from pages.shared.frame import messages
+from pages.shared.navigation import link
+from pages.shared.results import findings, loaded_analysis
+from pages.shared.text import paragraph, remark
+from pages.shared.workspace import current_workspace
+from persgp_core.report.pins import Pin, at_threshold
+
+workspace, analysis = current_workspace(), loaded_analysis()
+view = workspace.view
+pins = findings(analysis)
+index = min(view.get("slide", 0), len(pins) - 1)
+pinned = pins[index]
+# The question "and at a stricter threshold?" changes neither the pins nor the settings.
+asked: float = st.session_state.get("asked_bf", {}).get(index, pinned.settings.bf)
+
+
+def slide(pin: Pin) -> None:
+    paragraph("slide-title", pin.title)
+    if pin.note:
+        paragraph("slide-note", pin.note)
+    draw_chart(pin.figure.enlarged(), "slide", fixed=True)
+    paragraph("slide-caption", f"{pin.figure.caption} {pin.context}. {pinned.warning(analysis)}")
+
+
+with st.bottom, st.container(horizontal=True, vertical_alignment="center", key="slide-controls", wrap=False):
+    st.button("Previous", disabled=index == 0, shortcut="Left", on_click=lambda: view.update(slide=index - 1))
+    st.button(
+        "Next",
+        disabled=index == len(pins) - 1,
+        shortcut="Right",
+        type="primary",
+        on_click=lambda: view.update(slide=index + 1),
+    )
+    remark(f"{index + 1} of {len(pins)}")
+    if pinned.figure.recipe is not None:
+        bf_slider("slide-bf", asked, lambda bf: st.session_state.update(asked_bf={index: bf}))
+    link("report", "Leave", ":material/close:")
+with st.container(key="slide", gap="xsmall"), messages():
+    unmoved = asked == pinned.settings.bf
+    slide(
+        pinned
+        if unmoved
+        else needed(
+            "slide",
+            (pinned.figure.recipe, pinned.settings, pinned.title, pinned.note, asked),
+            lambda: at_threshold(pinned, analysis, asked),
+        )
+    )

@@ -1,0 +1,55 @@
+"""What is kept on this computer, for the Data page."""
+
+from functools import partial
+
+import streamlit as st
+
+from pages.shared.controls import guarded
+from pages.shared.tabs import forget, replace_project, shelf
+from pages.shared.text import remark
+from pages.shared.workspace import Workspace, shared_cache
+from persgp_core.errors import counted
+
+
+def storage_view(workspace: Workspace) -> None:
+    box = st.expander("What is kept on this computer", key="storage", on_change="rerun")
+    if not box.open:
+        return
+    with box:
+        _kept_studies(workspace)
+        cache = shared_cache()
+        remark(
+            f"Scores are cached in {cache.folder} ({cache.disk_bytes() / 1e6:,.1f} MB), "
+            "so that nothing is computed twice."
+        )
+        with st.container(horizontal=True):
+            st.button("Clear the cache", icon=":material/mop:", on_click=cache.clear)
+            with st.popover("Delete everything", icon=":material/delete:"):
+                remark(
+                    "This closes your studies, and deletes them, their pins and the cache. Files that you saved stay."
+                )
+                st.button("Yes, delete it all", type="primary", on_click=_delete_everything)
+
+
+def _delete_everything() -> None:
+    forget()
+    shared_cache().clear()
+
+
+def _kept_studies(workspace: Workspace) -> None:
+    own_shelf = shelf()
+    everything = own_shelf.kept()
+    remark(f"This browser's studies are kept in {own_shelf.folder}. No other browser sees them.")
+
+    def reopen(tab: str) -> None:
+        replace_project(workspace, *own_shelf.load(tab))
+
+    for state in dict.fromkeys(kept.state for kept in everything):
+        alike = [kept for kept in everything if kept.state == state]
+        with st.container(horizontal=True, vertical_alignment="center"):
+            remark(f"{alike[0].name}, {counted(alike[0].pins, 'pin')}, {alike[0].saved:%Y-%m-%d %H:%M}")
+            st.button("Open", key=f"open-{state}", type="tertiary", on_click=guarded(partial(reopen, alike[0].tab)))
+            with st.popover("Delete", type="tertiary", key=f"delete-{state}"):
+                st.button(
+                    "Yes, delete it", key=f"really-{state}", on_click=partial(forget, [kept.tab for kept in alike])
+                )

@@ -1,0 +1,50 @@
+"""Themes: hits that rest on the same DE genes, each group led by its best set."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from persgp_core.arrays import Floats, Ints
+from persgp_core.pathways.genes import Background
+
+LINKED = 0.375
+MAPPED_THEMES, MAPPED_HITS = 9, 20  # a map shows so many themes, and so many hits of each
+
+
+@dataclass(frozen=True)
+class Themes:
+    leaders: "pd.Series[str]"  # by hit, best first: the leader of its theme
+    links: pd.DataFrame  # one, other, similarity: between the hits that a map can show
+
+
+def group_hits(background: Background, pair_counts: Ints, hits: pd.Index) -> Themes:
+    """Best first, each hit joins the most similar leader above it, or else becomes one.
+
+    A gene weighs as many as the pairs in which it is DE. Similarity is the mean of the Jaccard and the overlap
+    coefficient: the first alone never joins a small set to a large one, and the second alone always does.
+    """
+    members = background.members[background.sets.get_indexer(hits)]
+    weighted = members.multiply(pair_counts).tocsr()
+    weighted.eliminate_zeros()
+    totals, by_gene = np.asarray(weighted.sum(axis=1)), weighted.tocsc()
+
+    def similarity(hit: int) -> Floats:
+        shared = by_gene[:, weighted.indices[weighted.indptr[hit] : weighted.indptr[hit + 1]]].sum(axis=1)
+        either, smaller = totals + totals[hit] - shared, np.minimum(totals, totals[hit])
+        return np.asarray((shared / np.maximum(either, 1) + shared / np.maximum(smaller, 1)) / 2)
+
+    leader, best = np.arange(len(hits)), np.zeros(len(hits))
+    for hit in range(len(hits)):
+        if best[hit] < LINKED:
+            alike = similarity(hit)
+            closer = (alike > best) & (alike >= LINKED) & (np.arange(len(hits)) > hit)
+            leader[closer], best[closer] = hit, alike[closer]
+
+    shown = [
+        hit for first in np.unique(leader)[:MAPPED_THEMES] for hit in np.flatnonzero(leader == first)[:MAPPED_HITS]
+    ]
+    alike = np.array([similarity(hit)[shown] for hit in shown]).reshape(len(shown), len(shown))
+    one, other = np.nonzero(np.triu(alike, 1) >= LINKED)
+    links = pd.DataFrame({"one": hits[shown][one], "other": hits[shown][other], "similarity": alike[one, other]})
+    return Themes(pd.Series(hits[leader], hits, name="theme"), links)
