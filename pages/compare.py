@@ -56,7 +56,14 @@ def verdicts_of(names: list[str]) -> pd.DataFrame:
 
 def methods() -> None:
     answer = st.container()
-    chosen = option(st.pills, "Methods", "methods", list(PAPER_METHODS), options=list(METHODS), selection_mode="multi")
+    chosen = option(
+        st.pills,
+        "Methods",
+        "methods",
+        list(PAPER_METHODS) if analysis.study.has_time else ["PEEP"],
+        options=list(METHODS),
+        selection_mode="multi",
+    )
     agreement = agreement_of([name for name in METHODS if name in chosen])
     counts = agreement.counts()
     name = here if (here := analysis.name_of(workspace.window)) in counts.index else counts.index[0]

@@ -21,9 +21,9 @@ from persgp_core.charts.design import timeline
 from persgp_core.digest import digest
 from persgp_core.errors import InputError, counted
 from persgp_core.gp.windows import Window
+from persgp_core.report.pins import STUDY
 from persgp_core.report.tables import pair_table
 from persgp_core.study.matching import covariates_of
-from persgp_core.study.pairing import pairing_notes
 from persgp_core.study.records import CASE, CONTROL, Pair
 from persgp_core.study.times import weeks_in
 
@@ -146,8 +146,8 @@ headline(
     f"{counted(len(study.pairs), 'pair')} compared over the whole time course"
     + (f" and in {counted(len(windows), 'window')}." if windows else ".")
 )
-bullets(pairing_notes(study.pairs, study.samples.groupby("subject").size()))
-show_figure(timeline(study, windows), "timeline", context=study.name)
+bullets(study.pairing_notes)
+show_figure(timeline(study, windows), "timeline", scope=STUDY)
 left, right = st.columns(2, gap="large")
 with left:
     st.subheader("Pairs", anchor=False)

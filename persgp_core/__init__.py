@@ -12,6 +12,10 @@ __version__ = VERSION
 _HOMES = {
     "Analysis": "analysis",
     "Cache": "cache",
+    "Funnel": "methods.funnel.analysis",
+    "FunnelSettings": "method_settings",
+    "Peep": "methods.peep.analysis",
+    "PeepSettings": "method_settings",
     "GeneSets": "study.gene_sets",
     "Pair": "study.records",
     "Priors": "gp.priors",

@@ -167,12 +167,8 @@ class Analysis:
             calls = self.calls(window)
             return pathway_table(self.background(window), calls, self.test(calls))
 
-        inputs = (
-            "pathways",
-            self._score_inputs(window),
-            self.gene_sets,
-            replace(self.settings, windows=(), fdr=1, specificity=True),
-        )
+        settings = [getattr(self.settings, name) for name in ("bf", "kl", "null", "permutations", "seed", "min_size")]
+        inputs = ("pathways", self._score_inputs(window), self.gene_sets, settings)
         return self.cache.remember(inputs, tabulate).copy(deep=False)
 
     def pathways(self, window: Window | None = None) -> pd.DataFrame:

@@ -34,6 +34,12 @@ def _flu() -> Analysis:
     )
 
 
+def _tuberculosis() -> Analysis:
+    files = [SAMPLE_DATA / "tb" / name for name in ("expression.csv.gz", "samples.csv", "annotation.csv")]
+    credit = "Maertzdorf et al. 2011; GEO GSE28623. Cases have tuberculosis; controls are not infected."
+    return Analysis(_credited(load_study(*files, name="Gambian TB study"), credit))
+
+
 def _simulated() -> Analysis:
     gene_sets = load_gene_sets()
     simulation = simulate(gene_sets)
@@ -43,6 +49,9 @@ def _simulated() -> Analysis:
 
 SAMPLES = {
     "flu": Sample("Flu challenge", "Blood of 17 adults in the five days after influenza exposure. Real data.", _flu),
+    "tb": Sample(
+        "Tuberculosis study", "Blood of 30 people in the Gambia, each sampled once, for PEEP. Real data.", _tuberculosis
+    ),
     "simulated": Sample(
         "Simulated study",
         "Six simulated pairs of children, with four pathways planted before seroconversion.",

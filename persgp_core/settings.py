@@ -1,4 +1,4 @@
-"""Everything that a user can tune in the personalised analysis."""
+"""Everything that a user can tune. The other methods have a record each."""
 
 import math
 from dataclasses import dataclass, field
@@ -7,6 +7,7 @@ from typing import Literal, get_args
 from persgp_core.errors import InputError
 from persgp_core.gp.priors import Priors
 from persgp_core.gp.windows import Window
+from persgp_core.method_settings import FunnelSettings, PeepSettings
 
 NullName = Literal["matched", "paper"]
 MOST_PERMUTATIONS = 100_000_000
@@ -25,6 +26,8 @@ class Settings:
     min_size: int = 5
     fdr: float = 0.1
     specificity: bool = True
+    peep: PeepSettings = field(default_factory=PeepSettings)
+    funnel: FunnelSettings = field(default_factory=FunnelSettings)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "windows", tuple(dict.fromkeys(self.windows)))

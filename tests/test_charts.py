@@ -7,7 +7,7 @@ import pytest
 
 import persgp_core as pg
 from persgp_core import Window, sample_quality, views
-from persgp_core.charts import comparison, design, heat_map, pathways, quality, robustness, thresholds
+from persgp_core.charts import comparison, design, funnel, heat_map, pathways, peep, quality, robustness, thresholds
 from persgp_core.charts.figure import Recipe
 from persgp_core.pathways.names import readable
 
@@ -30,6 +30,12 @@ FIGURES = {
         kind: lambda a, kind=kind: views.draw(a, Recipe(kind, WINDOW, "P2"))
         for kind in ("themes", "map", "side by side", "own genes", "own pathways")
     },
+    "profiles": lambda a: peep.personal_profiles(pg.Peep(a)),
+    "sharing": lambda a: peep.sharing(pg.Peep(a).sharing(), 3),
+    "boxes": lambda a: peep.by_group(pg.Peep(a).overlaps(), "jaccard", "Title", "Jaccard", ""),
+    "roc": lambda a: peep.roc(pg.Peep(a).classification()),
+    "cut-offs": lambda a: peep.cut_offs(pg.Peep(a).classification()),
+    "weights": lambda a: funnel.weights_map(pg.Funnel(a).weights_of(pg.Funnel(a).example_gene()), "gene"),
     "bf": lambda a: thresholds.bf_distribution(a.scores().to_numpy(), 4),
     "kl": lambda a: thresholds.kl_density(a.derived_kl_threshold(WINDOW), 200, "window"),
     "counts": lambda a: thresholds.de_counts(a.calls().counts, a.control_counts()),

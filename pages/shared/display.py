@@ -15,7 +15,7 @@ from persgp_core.charts.figure import PICK, Figure, Recipe
 from persgp_core.digest import digest
 from persgp_core.pathways.names import readable
 from persgp_core.report.csv_files import csv_bytes, flat, safe_file_name
-from persgp_core.report.pins import context_of, pin_of
+from persgp_core.report.pins import PERSONALISED, pin_of
 from persgp_core.views import draw
 
 OnPick = Callable[[dict[str, Any]], object]
@@ -41,6 +41,12 @@ _COLUMNS: dict[str, tuple[str, str, str | None]] = {
     "sets": ("Hits", "%d", "Hits that rest on the same DE genes"),
     "pathway_correlation": ("Pathways alike", "%.2f", "The correlation of the two pairs' z over all sets"),
     "shared_genes": ("DE genes shared", "percent", "Of those DE in either pair"),
+    "log_fc": ("log2 fold change", "%.2f", "Cases minus controls"),
+    "jaccard": ("Genes shared", "percent", "The Jaccard index"),
+    "share_of_pool": ("Share of the pool", "percent", None),
+    "share_of_groupwise": ("Share of group-wise DE", "percent", None),
+    "bonferroni": ("Bonferroni p", "%.1e", None),
+    "p_unweighted": ("Unweighted p", "%.1e", "The same test with all weights 1 (CAMERA)"),
     "level": ("Noise level", "%g", "A multiple of the study's own noise"),
     "sd": ("SD (log2)", "%.3f", None),
     "time": ("Time", "%g", None),
@@ -62,12 +68,12 @@ def show_recipe(recipe: Recipe, key: str, on_pick: OnPick | None = None) -> None
     show_figure(needed(f"figure {key}", recipe, lambda: draw(analysis, recipe)), key, on_pick)
 
 
-def show_figure(figure: Figure, key: str, on_pick: OnPick | None = None, context: str | None = None) -> None:
-    """`context` describes a figure that does not depend on the sidebar's analysis and thresholds."""
+def show_figure(figure: Figure, key: str, on_pick: OnPick | None = None, scope: str = PERSONALISED) -> None:
+    """`scope` says whose settings a pin of it must keep; see `Pin`."""
     with st.container(key=f"figure-{key}", gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False, gap="xsmall"):
             label(figure.title)
-            _pin_button(figure, key, context)
+            _pin_button(figure, key, scope)
             with st.popover("Save", type="tertiary"):
                 for kind in ("svg", "png", "pdf"):
                     download(
@@ -84,14 +90,13 @@ def show_figure(figure: Figure, key: str, on_pick: OnPick | None = None, context
             remark(figure.caption)
 
 
-def _pin_button(figure: Figure, key: str, context: str | None) -> None:
+def _pin_button(figure: Figure, key: str, scope: str) -> None:
     workspace = current_workspace()
     analysis, window = workspace.analysis, workspace.window
     assert analysis is not None
 
     def pin() -> None:
-        own_context = context or context_of(analysis, figure.recipe.window if figure.recipe else window)
-        workspace.pins = (*workspace.pins, pin_of(analysis, figure, st.session_state[f"{key}-note"], own_context))
+        workspace.pins = (*workspace.pins, pin_of(analysis, figure, st.session_state[f"{key}-note"], scope, window))
         st.session_state[f"{key}-pin"] = False
         st.toast("Pinned. It is on the Report page.", icon=":material/keep:")
 

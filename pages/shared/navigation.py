@@ -14,6 +14,7 @@ SECTIONS = {
         "compare": "Compare",
         "robustness": "Robustness",
     },
+    "Other methods": {"peep": "PEEP", "funnel": "FUNNEL"},
     "Share": {"report": "Report", "present": "Present"},
 }
 TITLES = {stem: title for pages in SECTIONS.values() for stem, title in pages.items()}

@@ -9,6 +9,7 @@ from pages.shared.sheet_editor import drop_picker
 from pages.shared.text import headline
 from persgp_core.charts import quality as charts
 from persgp_core.errors import counted
+from persgp_core.report.pins import STUDY
 from persgp_core.study.quality import sample_quality
 from persgp_core.study.records import Study
 
@@ -23,9 +24,9 @@ def quality_view(study: Study) -> None:
     headline(f"{found}, and " + (f"{missing:.1%} of the values are missing." if missing else "no value is missing."))
     left, right = st.columns(2, gap="large")
     with left:
-        show_figure(charts.distributions(quality), "distributions", context=study.name)
+        show_figure(charts.distributions(quality), "distributions", scope=STUDY)
         if missing:
-            show_figure(charts.missing_values(quality), "missing", context=study.name)
+            show_figure(charts.missing_values(quality), "missing", scope=STUDY)
     with right:
         choices = ["group", "time", "subject"] if study.has_time else ["group"]
         colour_by = option(
@@ -38,7 +39,7 @@ def quality_view(study: Study) -> None:
             label_visibility="collapsed",
             format_func="By {}".format,
         )
-        show_figure(charts.components(quality, colour_by, study.time_unit), "pca", context=study.name)
+        show_figure(charts.components(quality, colour_by, study.time_unit), "pca", scope=STUDY)
     if len(outliers):
         show_table(outliers[["subject", "group", "time", "outlier", "median", "missing"]], "outliers")
     drop_picker(study)

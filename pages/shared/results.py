@@ -33,6 +33,8 @@ def paired_analysis() -> tuple[Analysis, Window | None]:
     except InputError as error:
         explain(error)
         link("pairs" if analysis.study.has_time and len(analysis.study.labels) == 2 else "data")
+        if not analysis.study.has_time:
+            link("peep", "PEEP needs no times")
         raise PageEnds from None
     return analysis, window
 

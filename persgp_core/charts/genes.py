@@ -4,9 +4,11 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from persgp_core.charts.figure import Figure, chart_of, shortened, tips
+from persgp_core.charts.figure import Figure, shortened, tips
+from persgp_core.charts.panels import panels
 from persgp_core.charts.theme import INK, WINDOW_COLOUR, group_colour
 from persgp_core.details import COMBINED, GeneCurves
+from persgp_core.study.identifiers import numbered
 
 
 def curve_panels(gene: GeneCurves, title: str, score_name: str, time_title: str, value_title: str) -> Figure:
@@ -18,11 +20,11 @@ def curve_panels(gene: GeneCurves, title: str, score_name: str, time_title: str,
     headers = pd.Series(
         [f"{shortened(pair, 16)}: {v}" for pair, v in zip(scores.index, verdicts, strict=True)], scores.index
     )
+    headers = numbered(headers)
     if scores["feature"].nunique() > 1:
         headers += "\n" + scores["feature"]
-    marks = pd.concat([gene.curves, gene.points, scores[["event", "window_start", "window_end"]].reset_index()])
+    marks = pd.concat([scores[["event", "window_start", "window_end"]].reset_index(), gene.curves, gene.points])
     aligned = gene.scores["event"].get(COMBINED) == 0
-    marks["panel"] = marks["pair"].map(pd.Series(range(len(scores)), scores.index))
 
     def having(field: str) -> alt.Chart:
         layer: alt.Chart = alt.Chart().transform_filter(f"isValid(datum.{field})")
@@ -36,45 +38,27 @@ def curve_panels(gene: GeneCurves, title: str, score_name: str, time_title: str,
     )
     y = alt.Y("mean:Q", title=value_title, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=4))
     colour = group_colour(joint=True)
-    columns = min(len(scores), 3 if len(scores) in (5, 6, 9) else 4)
-    chart = (
-        alt.layer(
-            having("window_start")
-            .mark_rect(color=WINDOW_COLOUR, opacity=0.2)
-            .encode(x="window_start:Q", x2="window_end:Q"),
-            having("mean").mark_area(opacity=0.17).encode(x, colour, y="low:Q", y2="high:Q"),
-            having("mean")
-            .mark_line(strokeWidth=2)
-            .encode(
-                x, y, colour, strokeDash=alt.condition("datum.group == 'joint'", alt.value([4, 3]), alt.value([1, 0]))
-            ),
-            having("value")
-            .mark_circle(opacity=0.9)
-            .encode(
-                x,
-                colour,
-                y="value:Q",
-                size=alt.condition(f"datum.pair == '{COMBINED}'", alt.value(9), alt.value(30)),
-                tooltip=tips(subject="Subject", sample="Sample", time="Time|~g", value="Value|.2f"),
-            ),
-            having("event").mark_rule(color=INK, strokeDash=[2, 2]).encode(x="event:Q"),
-            data=chart_of("marks").data,
-        )
-        .properties(width=760 // max(columns, 3), height=150)
-        .facet(
-            alt.Facet(
-                "header:N",
-                title=None,
-                sort=alt.EncodingSortField("panel", "min"),
-                header=alt.Header(labelExpr="split(datum.value, '\\n')"),
-            ),
-            columns=columns,
-            spacing=14,
-        )
-        .resolve_scale(x="independent")
-    )
+    layers = [
+        having("window_start")
+        .mark_rect(color=WINDOW_COLOUR, opacity=0.2)
+        .encode(x="window_start:Q", x2="window_end:Q"),
+        having("mean").mark_area(opacity=0.17).encode(x, colour, y="low:Q", y2="high:Q"),
+        having("mean")
+        .mark_line(strokeWidth=2)
+        .encode(x, y, colour, strokeDash=alt.condition("datum.group == 'joint'", alt.value([4, 3]), alt.value([1, 0]))),
+        having("value")
+        .mark_circle(opacity=0.9)
+        .encode(
+            x,
+            colour,
+            y="value:Q",
+            size=alt.condition(f"datum.pair == '{COMBINED}'", alt.value(9), alt.value(30)),
+            tooltip=tips(subject="Subject", sample="Sample", time="Time|~g", value="Value|.2f"),
+        ),
+        having("event").mark_rule(color=INK, strokeDash=[2, 2]).encode(x="event:Q"),
+    ]
     caption = "Points are samples; lines are fitted curves with 90% bands. The joint curve assumes no difference."
     caption += " Yellow is the window." * bool(scores["window_start"].notna().any())
     caption += " The dotted line is the event." * bool(scores["event"].notna().any())
     caption += " In the pooled panel, time counts from the event." * bool(aligned)
-    return Figure.of(title, caption, chart, marks=marks.assign(header=marks["pair"].map(headers)))
+    return panels(title, caption, layers, marks.assign(header=marks["pair"].map(headers)), own_x=True)

@@ -50,9 +50,11 @@ def pathway_heat_map(
     colour = alt.Color(
         "value:Q", title=measure, scale=scale, legend=alt.Legend(orient="right", gradientLength=110, **legend or {})
     )
-    tiles = base.mark_rect(
-        stroke="rgba(128,128,128,0.25)", strokeWidth=0.5, cursor="pointer" if clickable else "default"
-    ).encode(colour)
+    tiles = (
+        base.mark_rect(stroke="rgba(128,128,128,0.25)", strokeWidth=0.5, cursor="pointer" if clickable else "default")
+        .encode(colour)
+        .transform_filter("isValid(datum.value)")
+    )
     dots = base.mark_circle(size=22, color="white", stroke="black", strokeWidth=0.7, opacity=1).transform_filter(
         "datum.marked"
     )

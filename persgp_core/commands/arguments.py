@@ -15,6 +15,10 @@ def _span(text: str) -> tuple[float, float]:
     return start, end
 
 
+def _time_or_span(text: str) -> tuple[float, float | None]:
+    return _span(text) if ":" in text else (float(text), None)
+
+
 def _assignment(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not equals:
@@ -50,6 +54,7 @@ def _study(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="repeatable; also hallmark, reactome or go_bp (default: the first two)",
     )
+    add("--min-size", type=int, default=5, metavar="N", help="the smallest set tested (default: 5)")
     add("--name", help="what reports call the study")
     add("--annotation", metavar="FILE", help="maps features to genes")
     add("--time-unit", choices=["hours", "days", "weeks", "months", "years"])
@@ -128,7 +133,6 @@ def _run(parser: ArgumentParser) -> None:
     add("--fdr", type=float, default=0.1, help="the cut-off for hits (default: 0.1)")
     add("--null", choices=["matched", "paper"], default="matched")
     add("--permutations", type=int, metavar="N", help="default: 100,000, or 20 per set if that is more")
-    add("--min-size", type=int, default=5, metavar="N", help="the smallest set tested (default: 5)")
     add = parser.add_argument_group("checks").add_argument
     add("--no-specificity", action="store_true", help="skip the check against controls")
     add("--robustness", action="store_true", help="also leave out visits and pairs, add noise, and vary the threshold")
@@ -144,9 +148,36 @@ def _run(parser: ArgumentParser) -> None:
     add("--noise-scale", type=float, metavar="X", help="the scale of the prior on the noise variance")
 
 
+def _method(parser: ArgumentParser) -> Callable[..., object]:
+    _study(parser)
+    add = parser.add_argument_group("method").add_argument
+    add("--as-published", action="store_true", help="the authors' version, which is too liberal; see the docs")
+    return add
+
+
+def _peep(parser: ArgumentParser) -> None:
+    add = _method(parser)
+    add(
+        "--at",
+        type=_time_or_span,
+        default=(None, None),
+        metavar="TIME",
+        help="or START:END (default: the mean of all visits)",
+    )
+    add("--threshold", type=float, default=2.5, metavar="Z", help="default: 2.5")
+
+
+def _funnel(parser: ArgumentParser) -> None:
+    add = _method(parser)
+    add("--subject", action="append", default=[], metavar="ID", help="only this subject; repeatable")
+    add("--iqr", type=float, default=0.0, metavar="X", help="leave out genes with a smaller interquartile range")
+
+
 COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
     "dashboard": ("open the dashboard on 127.0.0.1 (the default)", _dashboard),
     "run": ("the personalised pathway analysis, without a browser", _run),
+    "peep": ("personal profiles against the controls, and the disease pool", _peep),
+    "funnel": ("pathways that change over time within each subject", _funnel),
 }
 
 

@@ -8,7 +8,7 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -51,14 +51,22 @@ class Batch:
 
 
 @contextmanager
-def batch_of(options: Namespace, settings: Settings, **pairing: Any) -> Iterator[Batch]:
+def batch_of(
+    options: Namespace, settings: Settings | None = None, pairing: dict[str, Any] | None = None, **method: Any
+) -> Iterator[Batch]:
+    """`method` is another method's settings, under its field in `Settings`."""
     _check_writable(options.out)
     with progress_bars():
         start = time.perf_counter()
-        project = _read(options, settings, pairing)
+        project = _read(options, settings or Settings(seed=options.seed, min_size=options.min_size), pairing or {})
         analysis = replace(project.analysis, cache=Cache(None if options.no_cache else default_folder()))
-        notes = [*analysis.study.notes, *analysis.gene_sets.notes]
+        analysis = analysis.with_settings(**method)
+        # The other methods use no pairs, so what was said about them would only confuse.
+        about_pairs = analysis.study.pairing_notes if method else ()
+        notes = [note for note in (*analysis.study.notes, *analysis.gene_sets.notes) if note not in about_pairs]
         batch = Batch(analysis, {"read": round(time.perf_counter() - start, 3)}, notes, project.pins)
+        for own in method.values():
+            batch.summary["settings"] = asdict(own) | {"seed": options.seed, "min_size": options.min_size}
         yield batch
         written = in_parallel("Writing tables", csv_bytes, list(batch.tables.values()))
     notes = list(dict.fromkeys(batch.notes))

@@ -26,7 +26,7 @@ def main(options: Namespace) -> None:
     match_on = None if options.match_on is None else tuple(filter(None, options.match_on))
     pairing = {"design": options.design, "match_on": match_on, "controls_per_case": options.controls_per_case}
     pairing["pairs"] = options.pair and tuple(Pair(*pair) for pair in options.pair)
-    with batch_of(options, _settings(options), **pairing) as batch:
+    with batch_of(options, _settings(options), pairing) as batch:
         analysis = batch.analysis
         # Whatever can be refused without scores is refused now.
         for window in analysis.windows.values():

@@ -1,14 +1,18 @@
 """The methods that the Compare page sets side by side. A method joins by adding one entry."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from persgp_core.analysis import Analysis
+from persgp_core.errors import InputError
 from persgp_core.gp.windows import Window
 from persgp_core.methods.combined import combined_method
+from persgp_core.methods.funnel.analysis import Funnel
+from persgp_core.methods.peep.analysis import Peep
 from persgp_core.methods.rank_product import rank_product_method
+from persgp_core.study.records import CASE
 
 
 @dataclass(frozen=True)
@@ -27,10 +31,32 @@ def _at_fdr(test: Callable[[Analysis, Window | None], pd.DataFrame]) -> Method:
     return Method(pathways)
 
 
+def _peep(analysis: Analysis, window: Window | None) -> pd.DataFrame:
+    """In a window, on its samples; else at the time chosen for PEEP."""
+    if window is not None:
+        if window.from_event:
+            raise InputError("PEEP compares subjects at one time, so it has no windows at the event.")
+        analysis = analysis.with_settings(peep=replace(analysis.settings.peep, start=window.start, end=window.end))
+    return Peep(analysis).pathways()
+
+
+def _funnel(analysis: Analysis, _: Window | None) -> pd.DataFrame:
+    """In the cases."""
+    cases = tuple(analysis.study.subjects_in(CASE))
+    table = (
+        Funnel(analysis.with_settings(funnel=replace(analysis.settings.funnel, subjects=cases)))
+        .pathways()
+        .droplevel("group")
+    )
+    return table.assign(hit=table["bonferroni"] <= 0.05)
+
+
 PERSONALISED = "Personalised"
 METHODS = {
     PERSONALISED: _at_fdr(Analysis.enrichment),
     "Combined": _at_fdr(combined_method),
     "Rank product": _at_fdr(rank_product_method),
+    "PEEP": Method(_peep),
+    "FUNNEL": Method(_funnel, has_windows=False),
 }
 PAPER_METHODS = (PERSONALISED, "Combined", "Rank product")

@@ -19,7 +19,7 @@ from persgp_core.analysis import Analysis
 from persgp_core.charts.figure import Figure, Recipe
 from persgp_core.errors import InputError
 from persgp_core.installation import VERSION
-from persgp_core.report.pins import Pin, inputs_digest
+from persgp_core.report.pins import PERSONALISED, Pin, inputs_digest
 from persgp_core.settings import Settings
 from persgp_core.study import limits
 from persgp_core.study.build import build_study, revise
@@ -52,6 +52,7 @@ class _PinEntry(msgspec.Struct):
     spec: dict[str, Any]
     tables: list[str]
     recipe: Recipe | None
+    scope: str = PERSONALISED
 
 
 class _Manifest(msgspec.Struct):
@@ -150,7 +151,7 @@ def project_of(name: str, members: Members) -> Project:
         tables = {own: frame(f"pins/{index}/{own}.parquet") for own in entry.tables}
         figure = Figure(entry.figure_title, entry.caption, entry.spec, tables, entry.recipe)
         inputs = inputs_digest(analysis) if entry.same_inputs else ""
-        pins.append(Pin(entry.title, entry.note, figure, entry.settings, entry.context, inputs))
+        pins.append(Pin(entry.title, entry.note, figure, entry.settings, entry.context, inputs, entry.scope))
     return Project(analysis, tuple(pins), manifest.selected)
 
 
@@ -172,6 +173,7 @@ def _entry(pin: Pin, same_inputs: bool) -> _PinEntry:
         figure.spec,
         list(figure.tables),
         figure.recipe,
+        pin.scope,
     )
 
 

@@ -4,18 +4,22 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 
 from persgp_core.analysis import Analysis
+from persgp_core.charts import peep as peep_charts
 from persgp_core.charts import quality
 from persgp_core.charts.design import timeline
 from persgp_core.charts.figure import Figure, Recipe
 from persgp_core.digest import digest
-from persgp_core.errors import InputError
+from persgp_core.errors import InputError, listing
 from persgp_core.gp.windows import Window
-from persgp_core.report.sentences import hits_sentence, period, study_sentence
+from persgp_core.method_settings import METHOD_TITLES
+from persgp_core.methods.peep.analysis import Peep
+from persgp_core.report.sentences import hits_sentence, period, pool_sentence, study_sentence
 from persgp_core.settings import Settings
 from persgp_core.study.quality import sample_quality
 from persgp_core.views import draw, pathway_themes
 from persgp_core.work import in_turn
 
+PERSONALISED, STUDY = "personalised", "study"
 _SETTING_NAMES = {"bf": "BF threshold", "kl": "KL threshold", "fdr": "FDR cut-off", "min_size": "smallest set"}
 
 
@@ -29,9 +33,10 @@ class Pin:
     settings: Settings
     context: str  # the analysis and thresholds, in words
     inputs: str  # the digest of the study, pairs and gene sets
+    scope: str = PERSONALISED  # whose settings matter: also STUDY for none, or another method's field in `Settings`
 
     def changes_since(self, analysis: Analysis) -> list[str]:
-        then, now = _flat(self.settings), _flat(analysis.settings)
+        then, now = _relevant(self.settings, self.scope), _relevant(analysis.settings, self.scope)
         changes = [f"{name} {_shown(then[name])} → {_shown(now[name])}" for name in now if then[name] != now[name]]
         return changes + ["the study, its pairs or the gene sets"] * (self.inputs != inputs_digest(analysis))
 
@@ -44,33 +49,43 @@ def inputs_digest(analysis: Analysis) -> str:
     return digest(analysis.study, analysis.study.pairs, analysis.gene_sets)
 
 
-def _flat(settings: Settings) -> dict[str, object]:
-    flat: dict[str, object] = {}
-    for name, value in asdict(replace(settings, windows=())).items():
-        parts = {f"{name} {part}": own for part, own in value.items()} if isinstance(value, dict) else {name: value}
-        flat |= {
-            _SETTING_NAMES.get(key, key.removeprefix("priors ").replace("_", " ")): own for key, own in parts.items()
-        }
-    return flat
+def _relevant(settings: Settings, scope: str) -> dict[str, object]:
+    values = asdict(settings)
+    if scope == PERSONALISED:
+        values = {
+            name: value for name, value in values.items() if not isinstance(value, dict) and name != "windows"
+        } | values["priors"]
+    else:
+        values = values[scope] | {name: values[name] for name in ("seed", "min_size")} if scope in METHOD_TITLES else {}
+    return {_SETTING_NAMES.get(name, name.replace("_", " ")): value for name, value in values.items()}
 
 
 def _shown(value: object) -> str:
+    if isinstance(value, tuple):
+        return listing(value) or "all"
     if isinstance(value, bool):
         return "on" if value else "off"
     return "automatic" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
 
 
-def context_of(analysis: Analysis, window: Window | None) -> str:
+def _context(analysis: Analysis, window: Window | None, scope: str) -> str:
     settings = analysis.settings
-    if not analysis.study.has_time:
+    if scope == STUDY:
         return analysis.study.name
+    if scope != PERSONALISED:
+        usual = _relevant(Settings(), scope)
+        own = [f"{name} {_shown(value)}" for name, value in _relevant(settings, scope).items() if value != usual[name]]
+        return f"{analysis.study.name}, {METHOD_TITLES[scope]}, {', '.join(own) or 'default settings'}"
     kl = "" if window is None else f", KL {settings.kl:g}" if settings.kl else ", KL derived"
     return f"{analysis.study.name}, {period(analysis, window)}, BF {settings.bf:g}{kl}, FDR {settings.fdr:g}"
 
 
-def pin_of(analysis: Analysis, figure: Figure, note: str = "", context: str | None = None) -> Pin:
-    context = context or context_of(analysis, figure.recipe.window if figure.recipe else None)
-    return Pin(figure.title, note, figure, analysis.settings, context, inputs_digest(analysis))
+def pin_of(
+    analysis: Analysis, figure: Figure, note: str = "", scope: str = PERSONALISED, window: Window | None = None
+) -> Pin:
+    """`window` is for figures that have no recipe to name theirs."""
+    context = _context(analysis, figure.recipe.window if figure.recipe else window, scope)
+    return Pin(figure.title, note, figure, analysis.settings, context, inputs_digest(analysis), scope)
 
 
 def pin_pathway(analysis: Analysis, pathway: str, note: str = "", window: Window | None = None) -> Pin:
@@ -93,8 +108,8 @@ def default_pins(analysis: Analysis) -> list[Pin]:
     """The design, the themes of each analysis, and the evidence for the leading ones."""
     study = analysis.study
     if not study.has_time:
-        return [pin_of(analysis, quality.components(sample_quality(study), "group", None), study_sentence(study))]
-    pins = [pin_of(analysis, timeline(study, analysis.settings.windows), study_sentence(study), study.name)]
+        return _timeless_pins(analysis)
+    pins = [pin_of(analysis, timeline(study, analysis.settings.windows), study_sentence(study), STUDY)]
 
     def add(recipe: Recipe) -> None:
         with suppress(InputError):  # what this study cannot show is left out
@@ -119,4 +134,14 @@ def default_pins(analysis: Analysis) -> list[Pin]:
         *(Recipe("themes", window, rows=8) for window in analysis.settings.windows),
     ]
     in_turn("Drawing the findings", add, recipes)
+    return pins
+
+
+def _timeless_pins(analysis: Analysis) -> list[Pin]:
+    study, peep = analysis.study, Peep(analysis)
+    pins = [pin_of(analysis, quality.components(sample_quality(study), "group", None), study_sentence(study), STUDY)]
+    with suppress(InputError):
+        pins.append(pin_of(analysis, peep_charts.personal_profiles(peep), pool_sentence(peep), "peep"))
+        pins.append(pin_of(analysis, peep_charts.sharing(peep.sharing(), peep.pool_threshold), scope="peep"))
+        pins.append(pin_of(analysis, peep_charts.roc(peep.classification()), scope="peep"))
     return pins

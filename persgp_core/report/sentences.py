@@ -5,6 +5,7 @@ import pandas as pd
 from persgp_core.analysis import Analysis
 from persgp_core.errors import counted
 from persgp_core.gp.windows import Window
+from persgp_core.methods.peep.analysis import Peep
 from persgp_core.pathways.specificity import CONFIRMED, NO_HIT, UNCHECKED
 from persgp_core.study.records import CASE, CONTROL, Study
 
@@ -48,3 +49,18 @@ def hits_sentence(analysis: Analysis, window: Window | None, table: pd.DataFrame
     return f"{sentence}; " + (
         "not checked against controls." if UNCHECKED in counts else f"{counts.get(CONFIRMED, 0):,} {CONFIRMED}."
     )
+
+
+def pool_sentence(peep: Peep) -> str:
+    perturbed = peep.profiles().sum()[peep.groups == CASE]
+    return (
+        f"A typical case perturbs {perturbed.median():,.0f} genes. "
+        f"The disease pool holds {counted(len(peep.pool()), 'gene')}, "
+        f"each perturbed in at least {peep.pool_threshold} of {counted(len(perturbed), 'case')}."
+    )
+
+
+def funnel_sentence(pathways: pd.DataFrame) -> str:
+    found = (pathways["bonferroni"] <= 0.05).groupby("group").sum()
+    parts = [f"{count:,} in the {group}s" for group, count in found.items()]
+    return f"Pathways that change over time more than other genes do: {' and '.join(parts)} (Bonferroni 0.05)."

@@ -27,12 +27,14 @@ def build_study(dataset: Dataset) -> Study:
     gone = dropped | (set(visits.samples["subject"]) - set(samples["subject"]))
     groups = samples.groupby("subject")["group"].first()
 
-    proposed, matched_on = _pairs(choices, samples, visits.pair_labels, notes)
+    about_pairs: list[str] = []
+    proposed, matched_on = _pairs(choices, samples, visits.pair_labels, about_pairs)
     pairs = checked_pairs(proposed, groups, gone)
     if dropped := dropped & {*visits.samples.index, *visits.samples["subject"], *(pair.name for pair in proposed)}:
         notes.append(f"Dropped on request: {listing(sorted(dropped), 30)}.")
     if samples["time"].notna().any():
-        notes += pairing_notes(pairs, samples.groupby("subject").size())
+        about_pairs += pairing_notes(pairs, samples.groupby("subject").size())
+    notes += about_pairs
 
     scale, reason = guess_scale(matrix) if choices.scale == "auto" else (choices.scale, "you chose it")
     columns = matrix.samples.get_indexer(samples.index)
@@ -66,6 +68,7 @@ def build_study(dataset: Dataset) -> Study:
         scale=scale,
         scale_reason=reason,
         notes=tuple(notes),
+        pairing_notes=tuple(about_pairs),
     )
 
 

@@ -98,6 +98,7 @@ class Study:
     scale: Scale
     scale_reason: str
     notes: tuple[str, ...]
+    pairing_notes: tuple[str, ...]  # those of the notes that are about pairs
 
     @property
     def name(self) -> str:

@@ -20,7 +20,9 @@ def notes(tab):
 def test_pin_present_export_save_restart_and_reopen(browser, tmp_path):
     with Server(tmp_path) as server:
         tab = Tab(browser, server).open_sample()
-        pin(tab, "grid", "Interferon leads").click("Map").click_mark("ranked", "Pathway: Innate immune response", "symbol")
+        pin(tab, "grid", "Interferon leads").click("Map").click_mark(
+            "ranked", "Pathway: Innate immune response", "symbol"
+        )
         pin(tab, "grid", "A second theme").click("Copy its DE genes").shows("RSAD2\nISG15").page.keyboard.press(
             "Escape"
         )

@@ -1,0 +1,1 @@
+"""PEEP: personalised perturbation profiles (Menche et al. 2017)."""
