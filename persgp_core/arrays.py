@@ -20,6 +20,11 @@ def observed_mean(values: Floats, axis: int) -> Floats:
         return np.asarray(np.where(observed, values, 0).sum(axis=axis) / observed.sum(axis=axis))
 
 
+def means_by(values: Floats, labels: Ints) -> Floats:
+    """(rows, labels): each row's observed mean over the columns with each label."""
+    return np.array([observed_mean(values[:, labels == label], axis=1) for label in range(labels.max() + 1)]).T
+
+
 def any_observed(values: Floats, axis: int) -> Bools:
     return ~np.asarray(np.isnan(values).all(axis=axis))
 

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from persgp_core.errors import InputError
 from persgp_core.gp.priors import Priors
 from persgp_core.gp.windows import Window
-from persgp_core.method_settings import FunnelSettings, PeepSettings
+from persgp_core.method_settings import FunnelSettings, LmmsSettings, PeepSettings, TcgsaSettings
 
 NullName = Literal["matched", "paper"]
 MOST_PERMUTATIONS = 100_000_000
@@ -28,6 +28,8 @@ class Settings:
     specificity: bool = True
     peep: PeepSettings = field(default_factory=PeepSettings)
     funnel: FunnelSettings = field(default_factory=FunnelSettings)
+    lmms: LmmsSettings = field(default_factory=LmmsSettings)
+    tcgsa: TcgsaSettings = field(default_factory=TcgsaSettings)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "windows", tuple(dict.fromkeys(self.windows)))

@@ -1,7 +1,6 @@
 """Running work on all cores, with progress that a caller can watch and interrupt."""
 
 import os
-import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,6 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar, cast
 
+import numba
 from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
@@ -33,19 +33,8 @@ _pool = ThreadPoolExecutor(WORKERS, thread_name_prefix="persgp", initializer=_st
 
 def compiled(function: Kernel) -> Kernel:
     """Compile an inner loop with Numba on first use. It releases the GIL, so threads can share it."""
-    lock = threading.Lock()
-    kernels: list[Callable[..., Any]] = []
-
-    def call(*arguments: Any) -> Any:
-        with lock:
-            if not kernels:
-                import numba
-
-                fast = {"reassoc", "contract", "nsz", "arcp"}  # NaN and infinity keep their meaning
-                kernels.append(numba.njit(function, nogil=True, cache=True, fastmath=fast, error_model="numpy"))
-        return kernels[0](*arguments)
-
-    return cast(Kernel, call)
+    fast = {"reassoc", "contract", "nsz", "arcp"}  # NaN and infinity keep their meaning
+    return cast(Kernel, numba.njit(function, nogil=True, cache=True, fastmath=fast, error_model="numpy"))
 
 
 @contextmanager

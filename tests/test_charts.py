@@ -7,7 +7,19 @@ import pytest
 
 import persgp_core as pg
 from persgp_core import Window, sample_quality, views
-from persgp_core.charts import comparison, design, funnel, heat_map, pathways, peep, quality, robustness, thresholds
+from persgp_core.charts import (
+    comparison,
+    design,
+    funnel,
+    heat_map,
+    lmms,
+    pathways,
+    peep,
+    quality,
+    robustness,
+    tcgsa,
+    thresholds,
+)
 from persgp_core.charts.figure import Recipe
 from persgp_core.pathways.names import readable
 
@@ -36,6 +48,12 @@ FIGURES = {
     "roc": lambda a: peep.roc(pg.Peep(a).classification()),
     "cut-offs": lambda a: peep.cut_offs(pg.Peep(a).classification()),
     "weights": lambda a: funnel.weights_map(pg.Funnel(a).weights_of(pg.Funnel(a).example_gene()), "gene"),
+    "filter": lambda a: lmms.filter_scatter(pg.Lmms(a.with_settings(lmms=pg.LmmsSettings(filter="cut-offs")))),
+    "splines": lambda a: lmms.feature_curves(pg.Lmms(a), a.study.features[0], "Title"),
+    "clusters": lambda a: lmms.cluster_profiles(pg.Lmms(a).clustering("case"), "case", "curves", "weeks"),
+    "dunn": lambda a: lmms.dunn_indices(pg.Lmms(a).dunn_table("case").reset_index()),
+    "trend map": lambda a: tcgsa.trend_map(pg.Tcgsa(a), pg.Tcgsa(a).pathways().index[:3], "Title"),
+    "set trends": lambda a: tcgsa.set_trends(pg.Tcgsa(a), pg.Tcgsa(a).pathways().index[0]),
     "bf": lambda a: thresholds.bf_distribution(a.scores().to_numpy(), 4),
     "kl": lambda a: thresholds.kl_density(a.derived_kl_threshold(WINDOW), 200, "window"),
     "counts": lambda a: thresholds.de_counts(a.calls().counts, a.control_counts()),

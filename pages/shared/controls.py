@@ -58,6 +58,11 @@ def optional_number(label: str, **options: Any) -> None:
     st.number_input(label, value=None, **options)
 
 
+def optional_choice(label: str, **options: Any) -> None:
+    """A list from which nothing need be chosen."""
+    st.selectbox(label, index=None, **options)
+
+
 def section(name: str, titles: Sequence[str]) -> str:
     """Tabs of which only the open one is computed."""
     return option(

@@ -47,6 +47,15 @@ _COLUMNS: dict[str, tuple[str, str, str | None]] = {
     "share_of_groupwise": ("Share of group-wise DE", "percent", None),
     "bonferroni": ("Bonferroni p", "%.1e", None),
     "p_unweighted": ("Unweighted p", "%.1e", "The same test with all weights 1 (CAMERA)"),
+    "lr": ("Likelihood ratio", "%.1f", None),
+    "p_mixture": ("Chi-square p", "%.1e", "The published p-value, which is too liberal"),
+    "r_t": ("R_T", "%.2f", "The spread at one time, over the whole spread"),
+    "r_i": ("R_I", "%.2f", "1 less the spread within a subject, over the whole spread"),
+    **{
+        f"{kind}_{test}": (f"{name} {words}", "%.1e", None)
+        for kind, name in (("p", "p"), ("fdr", "FDR"))
+        for test, words in (("time", "time"), ("group", "level"), ("group_time", "trend"))
+    },
     "level": ("Noise level", "%g", "A multiple of the study's own noise"),
     "sd": ("SD (log2)", "%.3f", None),
     "time": ("Time", "%g", None),

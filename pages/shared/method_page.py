@@ -13,6 +13,7 @@ from pages.shared.text import remark
 from pages.shared.workspace import current_workspace
 from persgp_core.analysis import Analysis
 from persgp_core.charts.figure import Figure
+from persgp_core.methods.mixed.cohort import with_all_groups
 
 Result = TypeVar("Result")
 
@@ -42,6 +43,11 @@ class MethodPage:
             lambda new: self.change(**{field: tuple(new) if many else new}),
             **options,
         )
+
+    def group_picker(self) -> None:
+        groups = {*with_all_groups(self.analysis).study.samples["group"], *self.settings.groups}
+        tip = "One group gives the test of change over time; several, the tests of difference."
+        self.setting(st.multiselect, "Groups", "groups", options=sorted(groups), placeholder="All groups", help=tip)
 
     def published_switch(self, fault: str) -> None:
         """`fault` says what is wrong with the published version."""

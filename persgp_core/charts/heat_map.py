@@ -25,6 +25,7 @@ def pathway_heat_map(
     scale: alt.Scale,
     marked: pd.DataFrame | None = None,
     legend: dict[str, Any] | None = None,
+    labels: list[str] | None = None,
     clickable: bool = False,
 ) -> Figure:
     """`values` is pathways x columns, in the order to be drawn. `marked` cells get a dot."""
@@ -32,7 +33,9 @@ def pathway_heat_map(
     cells = pd.DataFrame(
         {
             "pathway": values.index.repeat(len(names)),
-            "label": pathway_labels(values.index).repeat(len(names)).to_numpy(),
+            "label": (pathway_labels(values.index) if labels is None else numbered(pd.Series(labels)))
+            .repeat(len(names))
+            .to_numpy(),
             "column": names * len(values),
             "value": values.to_numpy(dtype=float).ravel(),
             "marked": False if marked is None else marked.to_numpy().ravel(),

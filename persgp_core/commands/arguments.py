@@ -3,8 +3,10 @@
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
+from typing import get_args
 
 from persgp_core.installation import VERSION
+from persgp_core.method_settings import Algorithm
 
 
 def _span(text: str) -> tuple[float, float]:
@@ -173,11 +175,48 @@ def _funnel(parser: ArgumentParser) -> None:
     add("--iqr", type=float, default=0.0, metavar="X", help="leave out genes with a smaller interquartile range")
 
 
+def _mixed(parser: ArgumentParser) -> Callable[..., object]:
+    add = _method(parser)
+    add(
+        "--group",
+        action="append",
+        default=[],
+        metavar="LABEL",
+        help="repeatable; one gives the one-group test (default: all)",
+    )
+    return add
+
+
+def _lmms(parser: ArgumentParser) -> None:
+    add = _mixed(parser)
+    add("--subject-terms", choices=["slope", "intercept", "none", "auto"], default="slope", help="of the tests")
+    add("--filter", choices=["mixture", "cut-offs", "none"], default="mixture", help="decides what is clustered")
+    add("--most-r-t", type=float, default=0.9, metavar="X", help="for --filter cut-offs (default: 0.9)")
+    add("--most-r-i", type=float, default=0.3, metavar="X", help="for --filter cut-offs (default: 0.3)")
+    add("--cluster-on", choices=["curves", "derivatives", "means"], default="curves")
+    add("--algorithm", choices=get_args(Algorithm), help="default: by the Dunn index")
+    add("--clusters", type=int, choices=range(2, 10), metavar="N", help="2 to 9 (default: by the Dunn index)")
+
+
+def _tcgsa(parser: ArgumentParser) -> None:
+    add = _mixed(parser)
+    add("--trend", choices=["linear", "cubic", "spline"], default="linear")
+    add(
+        "--model",
+        choices=["1", "1bis", "2"],
+        help="default: 1, or 1bis as published; several groups build model 2 on it",
+    )
+    add("--sizes", type=_span, default=(10, 500), metavar="MIN:MAX", help="of the sets tested (default: 10:500)")
+    add("--predict", action="append", default=[], metavar="PATHWAY", help="also write its genes' profiles per subject")
+
+
 COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
     "dashboard": ("open the dashboard on 127.0.0.1 (the default)", _dashboard),
     "run": ("the personalised pathway analysis, without a browser", _run),
     "peep": ("personal profiles against the controls, and the disease pool", _peep),
     "funnel": ("pathways that change over time within each subject", _funnel),
+    "lmms": ("spline curves, clusters and tests for each feature", _lmms),
+    "tcgsa": ("gene sets whose trend changes, or differs between groups", _tcgsa),
 }
 
 

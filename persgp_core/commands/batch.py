@@ -6,11 +6,11 @@ import sys
 import tempfile
 import time
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -29,6 +29,8 @@ from persgp_core.study.records import Choices
 from persgp_core.terminal import progress_bars
 from persgp_core.work import in_parallel
 
+Result = TypeVar("Result")
+
 
 @dataclass
 class Batch:
@@ -42,6 +44,14 @@ class Batch:
     files: dict[str, bytes] = field(default_factory=dict)
     summary: dict[str, Any] = field(default_factory=dict)
     headlines: list[str] = field(default_factory=list)
+
+    def attempt(self, step: Callable[[], Result]) -> Result | None:
+        """A step that this study may not allow; the reason is then noted."""
+        try:
+            return step()
+        except InputError as error:
+            self.notes.append(str(error))
+            return None
 
     @contextmanager
     def timed(self, step: str) -> Iterator[None]:
@@ -79,6 +89,11 @@ def batch_of(
     print(*batch.headlines, f"Results are in {options.out}", sep="\n")
 
 
+def chosen_groups(options: Namespace) -> tuple[str, ...]:
+    """Those named by --group, or else by both --case and --control; none stands for all."""
+    return tuple(options.group) or ((options.case, options.control) if options.case and options.control else ())
+
+
 def _read(options: Namespace, settings: Settings, pairing: dict[str, Any]) -> Project:
     if options.samples is None:
         return _saved_project(options, settings, pairing)
@@ -105,7 +120,12 @@ def _saved_project(options: Namespace, settings: Settings, pairing: dict[str, An
     given = [
         getattr(options, name) for name in ("gene_sets", "annotation", "time_unit", "case", "control", "column", "drop")
     ]
-    if any(given) or options.scale != "auto" or settings != Settings() or Choices(**pairing) != Choices():
+    if (
+        any(given)
+        or options.scale != "auto"
+        or settings != Settings()
+        or replace(Choices(**pairing), all_groups=False) != Choices()
+    ):
         raise InputError(f"{options.expression} holds its own input and settings. Change them in the dashboard.")
     return open_project(options.expression)
 

@@ -3,7 +3,6 @@
 from argparse import Namespace
 
 from persgp_core.commands.batch import batch_of
-from persgp_core.errors import InputError
 from persgp_core.method_settings import PeepSettings
 from persgp_core.methods.peep.analysis import Peep
 from persgp_core.methods.peep.classification import NEAREST, POOL
@@ -25,15 +24,9 @@ def main(options: Namespace) -> None:
             "pool_size": len(peep.pool()),
             "auc": None,
         }
-        try:
-            batch.tables |= {"pathways": peep.pathways(), "subject_pathways": peep.subject_pathways()}
-        except InputError as error:
-            batch.notes.append(f"No pathways: {error}")
-        try:
-            result = peep.classification()
-        except InputError as error:
-            batch.notes.append(f"No AUC: {error}")
-        else:
+        if (pathways := batch.attempt(peep.pathways)) is not None:
+            batch.tables |= {"pathways": pathways, "subject_pathways": peep.subject_pathways()}
+        if result := batch.attempt(peep.classification):
             auc = result.auc.to_dict("index")
             batch.tables |= {"roc": result.roc, "cut_offs": result.cut_offs}
             batch.summary |= {"auc": auc[POOL]["mean"], "auc_sd": auc[POOL]["sd"], "auc_knn": auc[NEAREST]["mean"]}

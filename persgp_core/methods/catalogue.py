@@ -10,8 +10,11 @@ from persgp_core.errors import InputError
 from persgp_core.gp.windows import Window
 from persgp_core.methods.combined import combined_method
 from persgp_core.methods.funnel.analysis import Funnel
+from persgp_core.methods.lmms.analysis import Lmms
 from persgp_core.methods.peep.analysis import Peep
 from persgp_core.methods.rank_product import rank_product_method
+from persgp_core.methods.tcgsa.analysis import LEVEL as TCGSA_LEVEL
+from persgp_core.methods.tcgsa.analysis import Tcgsa
 from persgp_core.study.records import CASE
 
 
@@ -51,6 +54,16 @@ def _funnel(analysis: Analysis, _: Window | None) -> pd.DataFrame:
     return table.assign(hit=table["bonferroni"] <= 0.05)
 
 
+def _lmms(analysis: Analysis, _: Window | None) -> pd.DataFrame:
+    table = Lmms(analysis).pathways()
+    return table.assign(hit=table["fdr"] <= analysis.settings.fdr)
+
+
+def _tcgsa(analysis: Analysis, _: Window | None) -> pd.DataFrame:
+    table = Tcgsa(analysis).pathways()
+    return table.assign(hit=table["fdr"] <= TCGSA_LEVEL)
+
+
 PERSONALISED = "Personalised"
 METHODS = {
     PERSONALISED: _at_fdr(Analysis.enrichment),
@@ -58,5 +71,7 @@ METHODS = {
     "Rank product": _at_fdr(rank_product_method),
     "PEEP": Method(_peep),
     "FUNNEL": Method(_funnel, has_windows=False),
+    "LMMS": Method(_lmms, has_windows=False),
+    "TcGSA": Method(_tcgsa, has_windows=False),
 }
 PAPER_METHODS = (PERSONALISED, "Combined", "Rank product")

@@ -1,9 +1,11 @@
 """Results in a sentence, for pages and reports alike."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from persgp_core.analysis import Analysis
-from persgp_core.errors import counted
+from persgp_core.errors import counted, listing
 from persgp_core.gp.windows import Window
 from persgp_core.methods.peep.analysis import Peep
 from persgp_core.pathways.specificity import CONFIRMED, NO_HIT, UNCHECKED
@@ -64,3 +66,23 @@ def funnel_sentence(pathways: pd.DataFrame) -> str:
     found = (pathways["bonferroni"] <= 0.05).groupby("group").sum()
     parts = [f"{count:,} in the {group}s" for group, count in found.items()]
     return f"Pathways that change over time more than other genes do: {' and '.join(parts)} (Bonferroni 0.05)."
+
+
+def lmms_sentence(tests: pd.DataFrame) -> str:
+    found = (tests[["fdr_time", "fdr_group", "fdr_group_time"]] <= 0.05).sum().to_list()
+    sentence = f"Of {counted(tests['p_time'].count(), 'feature')}, {found[0]:,} change over time"
+    if tests["p_group"].notna().any():
+        sentence += f", {found[1]:,} differ in level between the groups, and {found[2]:,} differ in trend"
+    return f"{sentence} (FDR 0.05)."
+
+
+def tcgsa_sentence(pathways: pd.DataFrame, groups: Sequence[str]) -> str:
+    what = (
+        f"differ in trend between the groups {listing(groups)}"
+        if len(groups) > 1
+        else f"change over time in the group {groups[0]}"
+    )
+    return (
+        f"{(pathways['fdr'] <= 0.05).sum():,} of {counted(len(pathways), 'set')} {what} (FDR 0.05, "
+        "Benjamini-Yekutieli)."
+    )

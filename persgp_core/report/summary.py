@@ -7,7 +7,7 @@ from typing import Any
 
 from persgp_core.analysis import Analysis
 from persgp_core.installation import VERSION
-from persgp_core.study.records import CASE, CONTROL, Study
+from persgp_core.study.records import Study
 
 
 def versions() -> dict[str, str]:
@@ -20,8 +20,7 @@ def study_summary(study: Study) -> dict[str, Any]:
         "name": study.name,
         "features": len(study.features),
         "samples": len(study.samples),
-        "cases": len(study.subjects_in(CASE)),
-        "controls": len(study.subjects_in(CONTROL)),
+        "subjects": study.subjects["group"].value_counts().to_dict(),
         "groups": dict(study.labels),
         "time_unit": study.time_unit,
         "scale": study.scale,

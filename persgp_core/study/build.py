@@ -82,10 +82,10 @@ def _pairs(
 ) -> tuple[Sequence[Pair], tuple[str, ...] | None]:
     """The pairs, and the covariates if they had to be matched."""
     groups = samples.groupby("subject")["group"].first()
+    if choices.all_groups or samples["time"].isna().all():
+        return (), None
     if choices.pairs is not None:
         return choices.pairs, None
-    if samples["time"].isna().all():
-        return (), None
     if choices.design == "all-controls":
         return [Pair(case, case, tuple(groups.index[groups == CONTROL])) for case in groups.index[groups == CASE]], None
     if labels:

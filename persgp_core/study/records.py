@@ -63,6 +63,7 @@ class Choices:
     match_on: tuple[str, ...] | None = None
     controls_per_case: int = 1
     pairs: tuple[Pair, ...] | None = None
+    all_groups: bool = False  # keep every group under its own label, and make no pairs
     dropped: tuple[str, ...] = ()  # samples, subjects or pairs, by name
 
 

@@ -46,7 +46,8 @@ def read_visits(dataset: Dataset, notes: list[str]) -> Visits:
     _refuse_blanks(file, rows, rows["subject"] == "", "subject")
     rows["label"] = _filled_within_subjects(rows["label"], subjects)
     labels = _case_and_control(file, rows, dataset, notes)
-    rows["group"] = rows["label"].map({label: group for group, label in labels.items()})
+    roles = {label: group for group, label in labels.items()}
+    rows["group"] = rows["label"].replace("", None) if choices.all_groups else rows["label"].map(roles)
     rows = rows.dropna(subset="group")
     sheet = sheet.loc[rows.index]
 
@@ -109,12 +110,14 @@ def _case_and_control(file: str, rows: pd.DataFrame, dataset: Dataset, notes: li
     case, control = guess_groups(present, dataset.choices.case, dataset.choices.control)
     if not present:
         raise InputError(f"{file} gives no sample a group. Fill in the group column, or choose another.")
+    labels = {group: label for group, label in ((CASE, case), (CONTROL, control)) if label is not None}
+    if dataset.choices.all_groups:
+        return labels
     if case == control or (len(present) > 1 and None in (case, control)):
         raise InputError(
             f"{file} has the groups {listing(present)}. Say which is the case and which, a different "
             "one, is the control (--case LABEL --control LABEL)."
         )
-    labels = {group: label for group, label in ((CASE, case), (CONTROL, control)) if label is not None}
     if len(labels) == 2 and any(group != label.lower() for group, label in labels.items()):
         notes.append(f"The cases are the group {case}, and the controls are {control}.")
     for label, others in rows[~rows["label"].isin(labels.values())].groupby("label"):

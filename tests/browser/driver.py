@@ -88,10 +88,10 @@ class Tab:
         assert not failures.count(), failures.first.inner_text()
         return self
 
-    def go(self, title):
+    def go(self, title, wait=True):
         self.page.locator(".st-key-menu").get_by_role("link", name=title, exact=True).click()
         expect(self.page.locator("h1")).to_have_text(title)
-        return self.settle()
+        return self.settle() if wait else self
 
     def click(self, name, within=None):
         self.control(name, within).click()

@@ -10,8 +10,17 @@ def test_peep_on_the_tuberculosis_sample(tab):
 
 
 def test_funnel(tab):
-    tab.open_sample().go("FUNNEL").choose("Subjects", "flu005").shows("Pathways that change over time")
+    tab.open_sample().go("FUNNEL", wait=False).choose("Subjects", "flu005").shows("Pathways that change over time")
     tab.shows("Interferon alpha response").click("A shared gene").fill("Gene", "stat1").shows("stat1 is in").shows(
         "stat1 in flu005"
     )
     tab.fill("Gene", "nothing").shows("Try another gene")
+
+
+def test_lmms_and_tcgsa(tab):
+    tab.open_sample("simulated").go("LMMS").shows("differ in trend").shows("Rate of change")
+    tab.click("Filter").click("Cut-offs").shows("Highest R_T").shows("are informative in some group")
+    tab.click("No filter").click("Clusters").choose("Number of clusters", "4").shows("fall into 4 clusters")
+    tab.go("TcGSA").shows("differ in trend between the groups case, control").shows("as predicted for each subject")
+    tab.choose("Groups", "case").shows("change over time in the group case").click("Pin", "figure-map").click("Pin it")
+    tab.go("Report").shows("TcGSA, groups case")
