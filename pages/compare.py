@@ -14,10 +14,11 @@ from pages.shared.workspace import current_workspace
 from persgp_core.charts import comparison as charts
 from persgp_core.checks.agreement import Agreement, compare_methods, memberships
 from persgp_core.checks.replication import read_pathway_table, replication
-from persgp_core.errors import counted
+from persgp_core.errors import counted, listing
 from persgp_core.gp.windows import TIME_COURSE
-from persgp_core.methods.catalogue import METHODS, PAPER_METHODS, PERSONALISED
-from persgp_core.report.sentences import period
+from persgp_core.methods.catalogue import FIVE_METHODS, METHODS, PAPER_METHODS, PERSONALISED
+from persgp_core.pathways.names import readable
+from persgp_core.sentences import period
 
 workspace, analysis = current_workspace(), loaded_analysis()
 view = workspace.view
@@ -84,6 +85,21 @@ def methods() -> None:
         show_table(agreement.overlaps(), "overlaps")
 
 
+def all_five() -> None:
+    agreement = needed("five", None, lambda: compare_methods(analysis.with_settings(windows=()), FIVE_METHODS))
+    hits = agreement.hits_by("method", analysis=TIME_COURSE)
+    agreed = hits.index[hits.sum(axis=1) == hits.shape[1]]
+    who = "All five methods" if hits.shape[1] == 5 else f"The methods that apply ({listing(hits.columns)})"
+    headline(
+        f"{who} agree on {counted(len(agreed), 'pathway')}"
+        + (f": {listing(map(readable, agreed), 3)}." if len(agreed) else ".")
+    )
+    bullets(agreement.notes)
+    link("guide", "They ask different questions")
+    verdicts = verdicts_of([TIME_COURSE] * (PERSONALISED in hits)).rename(columns={TIME_COURSE: PERSONALISED})
+    shared_hits(hits, "Where the five methods agree", "by_five", verdicts)
+
+
 def windows() -> None:
     paired_analysis()
     if not analysis.settings.windows:
@@ -129,5 +145,5 @@ def another_study() -> None:
         show_table(result.pathways, "replication")
 
 
-SECTIONS = {"Methods": methods, "Windows": windows, "Another study": another_study}
+SECTIONS = {"Methods": methods, "All five": all_five, "Windows": windows, "Another study": another_study}
 SECTIONS[section("compare_section", list(SECTIONS))]()

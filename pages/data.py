@@ -19,8 +19,8 @@ from pages.shared.workspace import current_workspace, shared_cache
 from persgp_core.analysis import Analysis
 from persgp_core.project.contents import Project
 from persgp_core.project.files import open_project
-from persgp_core.report.sentences import study_sentence
 from persgp_core.samples import SAMPLES
+from persgp_core.sentences import study_sentence
 from persgp_core.study.source import File
 
 workspace = current_workspace()

@@ -11,7 +11,6 @@ from pages.shared.results import paired_analysis
 from pages.shared.text import escaped
 from pages.shared.workspace import current_workspace
 from persgp_core.charts.figure import Recipe
-from persgp_core.details import features_named
 from persgp_core.pathways.search import gene_suggestions
 from persgp_core.views import score_name
 
@@ -48,7 +47,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
 
 with messages():
     gene = next(iter(ranking.index[ranking.index.str.upper() == typed.upper()]), typed)
-    features = list(analysis.study.features[features_named(analysis, gene)])
+    features = list(analysis.study.features[analysis.features_named(gene)])
     best = "Each pair's highest scoring"
     feature = (
         best

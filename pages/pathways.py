@@ -17,7 +17,7 @@ from persgp_core.charts.pathways import ranked_pathways
 from persgp_core.charts.themes import enrichment_map
 from persgp_core.errors import counted
 from persgp_core.pathways.search import matching
-from persgp_core.report.sentences import hits_sentence, period
+from persgp_core.sentences import hits_sentence, period
 from persgp_core.views import by_theme, pathway_figure, themes_of
 
 workspace = current_workspace()

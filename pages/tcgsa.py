@@ -11,13 +11,13 @@ from pages.shared.text import bullets, headline, remark
 from pages.shared.workspace import current_workspace
 from persgp_core.charts import tcgsa as charts
 from persgp_core.methods.tcgsa.analysis import LEVEL, Tcgsa
-from persgp_core.report.sentences import tcgsa_sentence
+from persgp_core.sentences import tcgsa_sentence
 
 view, analysis = current_workspace().view, loaded_analysis()
 page, tcgsa = MethodPage("tcgsa", analysis), Tcgsa(analysis)
 FAULT = "The chi-square p-values assume independent genes and one trend for all subjects, and are far too small."
 MODELS = {"1": "1: per gene and subject", "1bis": "1bis: per gene, per subject"}
-SETS_PER_PAGE = 12
+SETS_PER_PAGE, MOST_IN_OVERVIEW = 12, 200
 
 
 def choose(pathway: str) -> None:
@@ -39,24 +39,28 @@ def results() -> None:
     headline(tcgsa_sentence(table, tcgsa.cohort.groups))
     hits = table.index[table["fdr"] <= LEVEL]
     ranked = hits if len(hits) else table.index[:SETS_PER_PAGE]
-    starts = list(range(0, len(ranked), SETS_PER_PAGE))
-    start = 0
-    if len(starts) > 1:
-        start = option(
+    ranges = {
+        f"Sets {at + 1} to {min(at + SETS_PER_PAGE, len(ranked))}": slice(at, at + SETS_PER_PAGE)
+        for at in range(0, len(ranked), SETS_PER_PAGE)
+    }
+    shown = next(iter(ranges))
+    if len(ranges) > 1:
+        overview = "All sets" if len(ranked) <= MOST_IN_OVERVIEW else f"The first {MOST_IN_OVERVIEW} sets"
+        ranges = {overview: slice(MOST_IN_OVERVIEW)} | ranges
+        shown = option(
             st.selectbox,
             "Sets shown",
-            "tcgsa_start",
-            0,
-            options=starts,
+            "tcgsa_shown",
+            shown,
+            options=list(ranges),
             width=220,
             label_visibility="collapsed",
-            format_func=lambda at: f"Sets {at + 1} to {min(at + SETS_PER_PAGE, len(ranked))}",
         )
     title = "Trends of the significant sets" if len(hits) else "Trends of the leading sets, none significant"
     page.figure(
         "map",
-        lambda: charts.trend_map(tcgsa, ranked[start : start + SETS_PER_PAGE], title),
-        start,
+        lambda: charts.trend_map(tcgsa, ranked[ranges[shown]], title),
+        shown,
         on_pick=lambda point: choose(point["pathway"]),
     )
     remark("Click a row of the map or the table to see a set's genes.")

@@ -17,7 +17,7 @@ from persgp_core.charts.figure import Recipe
 from persgp_core.charts.pathways import ranked_pathways
 from persgp_core.errors import InputError
 from persgp_core.pathways.enrichment import GeneCalls
-from persgp_core.report.sentences import hits_sentence
+from persgp_core.sentences import hits_sentence
 from persgp_core.views import score_name
 
 workspace = current_workspace()

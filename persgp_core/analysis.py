@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from persgp_core.arrays import Bools, Floats, any_observed, observed_mean
+from persgp_core.arrays import Bools, Floats, Ints, any_observed, observed_mean
 from persgp_core.cache import Cache
 from persgp_core.digest import digest
 from persgp_core.errors import InputError, listing
@@ -136,6 +136,17 @@ class Analysis:
         tested = None if tested is None or tested.all() else tested
         inputs = ("gene map", self.study, self.gene_sets, tested)
         return self.cache.remember(inputs, lambda: GeneMap.of(self.feature_genes, tested))
+
+    def features_named(self, name: str) -> Ints:
+        """The features of a gene, in any letter case, or the feature with that id."""
+        genes = self.gene_map()
+        if len(found := np.flatnonzero(genes.keys == name.upper())):
+            return genes.features_of(int(found[0]))
+        if len(found := np.flatnonzero(self.study.features.str.upper() == name.upper())):
+            return found
+        raise InputError(
+            f"This study has no gene or feature {name}. It may be spelt otherwise, or have been filtered out."
+        )
 
     def sets_within(self, genes: GeneMap) -> Background:
         inputs = ("background", genes, self.gene_sets, self.settings.min_size)

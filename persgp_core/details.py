@@ -7,7 +7,6 @@ import pandas as pd
 
 from persgp_core.analysis import Analysis
 from persgp_core.arrays import Floats, Ints
-from persgp_core.errors import InputError
 from persgp_core.gp.comparison import Comparison
 from persgp_core.gp.curves import BAND_90
 from persgp_core.gp.windows import Window
@@ -98,19 +97,9 @@ class GeneCurves:
     curves: pd.DataFrame  # pair, group (case, control or joint), time, mean, low, high: the 90% band
 
 
-def features_named(analysis: Analysis, name: str) -> Ints:
-    """The features of a gene, in any letter case, or the feature with that id."""
-    genes = analysis.gene_map()
-    if (gene := genes.keys.get_indexer(pd.Index([name.upper()]))[0]) >= 0:
-        return genes.features_of(int(gene))
-    if len(found := np.flatnonzero(analysis.study.features.str.upper() == name.upper())):
-        return found
-    raise InputError(f"This study has no gene or feature {name}. It may be spelt otherwise, or have been filtered out.")
-
-
 def gene_curves(analysis: Analysis, gene: str, window: Window | None = None) -> GeneCurves:
     """Points, curves and scores in each pair. Of a gene's features, each pair shows its highest scoring."""
-    features, study = features_named(analysis, gene), analysis.study
+    features, study = analysis.features_named(gene), analysis.study
     scores, points, curves = [], [], []
     for column in columns_of(analysis, window):
         feature = features[[np.nan_to_num(column.scores[features], nan=-np.inf).argmax()]]

@@ -16,7 +16,7 @@ from persgp_core.errors import InputError
 from persgp_core.gp.windows import Window
 from persgp_core.pathways.names import readable
 from persgp_core.pathways.themes import Themes, group_hits
-from persgp_core.report.sentences import period
+from persgp_core.sentences import period
 
 
 def score_name(window: Window | None) -> str:

@@ -41,13 +41,14 @@ models <- if (length(unique(samples$group)) == 1) c(base, paste(base, "+", trend
 result <- t(sapply(split(sets$gene, sets$pathway), function(genes) {
   d <- do.call(rbind, lapply(genes, function(g) data.frame(samples, B, gene = g, y = unlist(values[g, ]))))
   start <- proc.time()[[3]]
-  fits <- sapply(models, function(m) deviance(suppressWarnings(suppressMessages(lmer(paste("y ~", m), d, REML = FALSE)))))
+  fit <- function(m) deviance(lmer(paste("y ~", m), d, REML = FALSE))
+  fits <- suppressWarnings(suppressMessages(sapply(models, fit)))
   c(deviance_null = fits[[1]], deviance = fits[[2]], seconds = proc.time()[[3]] - start)
 }))"""
 
 
 def nlme_lmms(study, features):
-    """By feature: the log likelihoods of the tests' four models, and of each group's four curve models."""
+    """By feature: log likelihoods of the four test models, and of the four curve models in each group."""
     return run_r(
         "nlme", _LMMS, values=study.to_frame().loc[features], samples=study.samples[["subject", "group", "time"]]
     )

@@ -14,7 +14,7 @@ SECTIONS = {
         "compare": "Compare",
         "robustness": "Robustness",
     },
-    "Other methods": {"peep": "PEEP", "funnel": "FUNNEL", "lmms": "LMMS", "tcgsa": "TcGSA"},
+    "Other methods": {"peep": "PEEP", "funnel": "FUNNEL", "lmms": "LMMS", "tcgsa": "TcGSA", "guide": "Which method?"},
     "Share": {"report": "Report", "present": "Present"},
 }
 TITLES = {stem: title for pages in SECTIONS.values() for stem, title in pages.items()}

@@ -18,7 +18,7 @@ from pages.shared.workspace import Workspace, shared_cache
 from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError
 from persgp_core.project.contents import Project
-from persgp_core.report.sentences import study_sentence
+from persgp_core.sentences import study_sentence
 from persgp_core.study.build import build_study
 from persgp_core.study.formats.excel import is_workbook, sheet_names
 from persgp_core.study.gene_set_files import load_gene_sets

@@ -9,6 +9,8 @@ from persgp_core.charts.figure import Figure, chart_of, pick, shortened, tips
 from persgp_core.pathways.names import readable
 from persgp_core.study.identifiers import numbered
 
+_MOST_NAMED = 50
+
 
 def pathway_labels(pathways: pd.Index, width: int = 58) -> "pd.Series[str]":
     """Readable, short and distinct."""
@@ -41,20 +43,23 @@ def pathway_heat_map(
             "marked": False if marked is None else marked.to_numpy().ravel(),
         }
     )
+    named = len(values) <= _MOST_NAMED
     step = max(min(440 // len(names), 44), 9)
     upright = 8 * max(map(len, names)) <= step + 4
     base = chart_of("cells").encode(
         alt.X(
             "column:N", title=columns, sort=None, axis=alt.Axis(labelAngle=0 if upright else -90, labelOverlap="greedy")
         ),
-        alt.Y("label:N", title=None, sort=None),
+        alt.Y("label:N", title=None, sort=None, axis=alt.Axis(labels=named)),
         tooltip=tips(label="Pathway", column=columns, value=f"{measure}|.3~g"),
     )
     colour = alt.Color(
         "value:Q", title=measure, scale=scale, legend=alt.Legend(orient="right", gradientLength=110, **legend or {})
     )
     tiles = (
-        base.mark_rect(stroke="rgba(128,128,128,0.25)", strokeWidth=0.5, cursor="pointer" if clickable else "default")
+        base.mark_rect(
+            stroke="rgba(128,128,128,0.25)", strokeWidth=0.5 * named, cursor="pointer" if clickable else "default"
+        )
         .encode(colour)
         .transform_filter("isValid(datum.value)")
     )
@@ -62,7 +67,7 @@ def pathway_heat_map(
         "datum.marked"
     )
     targets = [base.mark_rect(color="transparent", cursor="pointer").add_params(pick("pathway", "column"))] * clickable
-    chart = alt.layer(tiles, dots, *targets).properties(width=step * len(names), height=alt.Step(19))
+    chart = alt.layer(tiles, dots, *targets).properties(width=step * len(names), height=alt.Step(19) if named else 480)
     return Figure.of(title, caption, chart, cells=cells)
 
 

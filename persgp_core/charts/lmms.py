@@ -99,7 +99,12 @@ def dunn_indices(table: pd.DataFrame) -> Figure:
             alt.X("clusters:O", title="Clusters", axis=alt.Axis(labelAngle=0)),
             alt.Y("dunn:Q", title="Dunn index"),
             alt.Color("algorithm:N", title=None, legend=alt.Legend(orient="right")),
-            alt.StrokeDash("profiles:N", title=None, sort=None, legend=alt.Legend(orient="right")),
+            alt.StrokeDash(
+                "profiles:N",
+                title=None,
+                sort=None,
+                legend=alt.Legend(orient="right", symbolType="stroke", symbolStrokeColor=INK),
+            ),
         )
         .properties(width=480, height=220)
     )

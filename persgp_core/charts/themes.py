@@ -30,7 +30,7 @@ def enrichment_map(hits: pd.DataFrame, themes: Themes, selected: str | None = No
         "\n".join(textwrap.wrap(shortened(name.rsplit(" (", 1)[0], 60), 25)[:3]) for name in nodes["name"]
     ]
     at = nodes.set_index("pathway")[["x", "y", "theme"]]
-    edges = themes.links.join(at, on="one").join(at, on="other", rsuffix="2")
+    edges = themes.links.join(at, on="one").join(at.add_suffix("2"), on="other")
 
     size = (_COLUMNS * _CELL[0], -(-min(len(leaders), MAPPED_THEMES) // _COLUMNS) * _CELL[1])
     x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, size[0]], nice=False))

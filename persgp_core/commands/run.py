@@ -13,11 +13,11 @@ from persgp_core.gp.priors import Priors
 from persgp_core.gp.windows import TIME_COURSE, Window
 from persgp_core.report import tables
 from persgp_core.report.pins import default_pins
-from persgp_core.report.sentences import gene_set_sentence, hits_sentence
 from persgp_core.report.slides import slide_deck
 from persgp_core.report.summary import resolved_settings
 from persgp_core.report.web_page import html_report
 from persgp_core.report.workbook import excel_workbook
+from persgp_core.sentences import gene_set_sentence, hits_sentence
 from persgp_core.settings import Settings
 from persgp_core.study.records import Pair
 

@@ -74,4 +74,5 @@ METHODS = {
     "LMMS": Method(_lmms, has_windows=False),
     "TcGSA": Method(_tcgsa, has_windows=False),
 }
+FIVE_METHODS = (PERSONALISED, "PEEP", "FUNNEL", "LMMS", "TcGSA")
 PAPER_METHODS = (PERSONALISED, "Combined", "Rank product")

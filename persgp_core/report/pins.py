@@ -13,7 +13,7 @@ from persgp_core.errors import InputError, listing
 from persgp_core.gp.windows import Window
 from persgp_core.method_settings import METHOD_TITLES
 from persgp_core.methods.peep.analysis import Peep
-from persgp_core.report.sentences import hits_sentence, period, pool_sentence, study_sentence
+from persgp_core.sentences import hits_sentence, period, pool_sentence, study_sentence
 from persgp_core.settings import Settings
 from persgp_core.study.quality import sample_quality
 from persgp_core.views import draw, pathway_themes

@@ -9,7 +9,7 @@ from typing import Any
 from persgp_core.analysis import Analysis
 from persgp_core.report import provenance
 from persgp_core.report.pins import Pin, default_pins
-from persgp_core.report.sentences import study_sentence
+from persgp_core.sentences import study_sentence
 from persgp_core.work import in_parallel
 
 Box = tuple[float, float, float, float]  # left, top, width, height, in inches

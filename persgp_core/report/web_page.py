@@ -11,9 +11,9 @@ from persgp_core.errors import InputError
 from persgp_core.pathways.names import readable
 from persgp_core.report import provenance
 from persgp_core.report.pins import Pin, default_pins
-from persgp_core.report.sentences import hits_sentence, study_sentence
 from persgp_core.report.summary import versions
 from persgp_core.report.tables import pair_table, per_analysis, settings_table
+from persgp_core.sentences import hits_sentence, study_sentence
 from persgp_core.views import by_theme, themes_of
 
 _MOST_THEMES = 100

@@ -1,7 +1,6 @@
 """FUNNEL on a study: the cached fit of each subject, and the tables."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -113,8 +112,13 @@ class Funnel:
             self.analysis.cache.store(("funnel", inputs, self.settings.as_published, settings.seed), compute),
         )
 
-    @cached_property
+    @property
     def _results(self) -> tuple[dict[str, _Fit], list[str]]:
+        analysis, shared = self.analysis, self.analysis.settings
+        inputs = ("funnel", analysis.study, analysis.gene_sets, self.settings, shared.seed, shared.min_size)
+        return analysis.cache.remember(inputs, self._fit_all)
+
+    def _fit_all(self) -> tuple[dict[str, _Fit], list[str]]:
         study = self.analysis.study
         if unknown := [subject for subject in self.settings.subjects if subject not in study.columns_of]:
             raise InputError(f"There is no subject {listing(unknown)}. The study has {listing(study.columns_of)}.")

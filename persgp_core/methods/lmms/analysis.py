@@ -10,7 +10,6 @@ import pandas as pd
 from persgp_core.analysis import Analysis
 from persgp_core.arrays import Bools, Floats, Ints, means_by
 from persgp_core.cache import Arrays
-from persgp_core.details import features_named
 from persgp_core.errors import InputError, counted, listing
 from persgp_core.method_settings import LmmsSettings
 from persgp_core.methods.lmms import differential, noise
@@ -217,7 +216,7 @@ class Lmms:
 
     def feature_named(self, name: str, ranked: pd.Index) -> str:
         """The first in `ranked` among the features of a gene."""
-        return str(ranked[ranked.isin(self.cohort.study.features[features_named(self._wide, name)])][0])
+        return str(ranked[ranked.isin(self.cohort.study.features[self._wide.features_named(name)])][0])
 
     def cluster_pathways(self, group: str) -> pd.DataFrame:
         """By cluster and pathway: the hypergeometric test against all genes fitted in the group."""

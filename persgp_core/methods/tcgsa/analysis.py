@@ -80,7 +80,7 @@ class Tcgsa:
     def _inputs(self) -> tuple[object, ...]:
         return self.cohort.study, self.analysis.gene_sets, self.settings
 
-    @cached_property
+    @property
     def _fits(self) -> Arrays:
         def compute() -> Arrays:
             (background, values), models = self._data, self._hypotheses
@@ -135,18 +135,18 @@ class Tcgsa:
         basis = np.tile(self._basis(grid), (len(cohort.segments) - 1, 1))
         return hypotheses(self.settings, basis, subject_of, cohort.in_group[cohort.segments[subject_of]]).alternative
 
-    def _predicted(self, pathway: str) -> tuple[Ints, Floats]:
+    def _predicted(self, pathway: str, fits: Arrays) -> tuple[Ints, Floats]:
         """The set's genes, and their fitted values as (genes, subjects, times), random effects included."""
         background, values = self._data
         genes, row = background.genes_in(pathway), background.sets.get_loc(pathway)
-        shared = self._fits["effects"][row]
-        own = self._hypotheses.alternative.unit_effects(values[genes], self._fits["x"][row], shared)
+        shared = fits["effects"][row]
+        own = self._hypotheses.alternative.unit_effects(values[genes], fits["x"][row], shared)
         predicted = shared[-1] + self._on_grid.shared_design @ shared[:-1] + own @ self._on_grid.unit_design.T
         return genes, predicted.reshape(len(genes), -1, len(self.cohort.grid))
 
     def predicted(self, pathway: str) -> pd.DataFrame:
         """By gene, subject and time: group, predicted."""
-        genes, predicted = self._predicted(pathway)
+        genes, predicted = self._predicted(pathway, self._fits)
         groups = self.cohort.samples.groupby("subject", sort=False)["group"].first()
         index = pd.MultiIndex.from_product(
             [self._data[0].genes.names[genes], groups.index, self.cohort.grid], names=["gene", "subject", "time"]
@@ -160,9 +160,9 @@ class Tcgsa:
         *others, last = self.cohort.groups
         return [f"{group} minus {last}" for group in others] or [last]
 
-    def _profiles(self, pathway: str) -> tuple[Ints, Floats, Ints]:
+    def _profiles(self, pathway: str, fits: Arrays) -> tuple[Ints, Floats, Ints]:
         """The genes, their standardised median profiles as (genes, contrasts, times), and their trends."""
-        genes, predicted = self._predicted(pathway)
+        genes, predicted = self._predicted(pathway, fits)
         medians = []
         for members in self.cohort.in_group[self.cohort.segments[:-1]].T:
             own = predicted[:, members] - predicted[:, members].mean(axis=(1, 2), keepdims=True)
@@ -172,7 +172,7 @@ class Tcgsa:
 
     def gene_profiles(self, pathway: str) -> pd.DataFrame:
         """By gene, contrast and time: value (the standardised median over subjects) and trend."""
-        genes, profiles, labels = self._profiles(pathway)
+        genes, profiles, labels = self._profiles(pathway, self._fits)
         index = pd.MultiIndex.from_product(
             [self._data[0].genes.names[genes], self.contrasts, self.cohort.grid], names=["gene", "contrast", "time"]
         )
@@ -181,9 +181,10 @@ class Tcgsa:
     def trends(self, pathways: Sequence[str] | None = None) -> pd.DataFrame:
         """pathway, trend, genes, contrast, time, value: each trend's median profile. By default, of the hits."""
         chosen, grid = list(self.hits().index if pathways is None else pathways), self.cohort.grid
+        fits = self._fits
 
         def summarise(index: int) -> Floats:
-            _, profiles, labels = self._profiles(chosen[index])
+            _, profiles, labels = self._profiles(chosen[index], fits)
             return np.array(
                 [
                     [index, trend, (labels == trend).sum(), *np.median(profiles[labels == trend], axis=0).ravel()]
@@ -192,7 +193,6 @@ class Tcgsa:
             )
 
         def compute() -> Floats:
-            self._fits, self._on_grid  # noqa: B018 (once, before the threads need them)
             empty = np.empty((0, 3 + len(self.contrasts) * len(grid)))
             return np.concatenate([empty, *in_parallel("Finding trends", summarise, range(len(chosen)))])
 

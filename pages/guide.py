@@ -1,0 +1,51 @@
+"""Which method answers which question?"""
+
+import streamlit as st
+
+from pages.shared.navigation import link
+from pages.shared.text import headline, label, remark
+
+# Page, its question, what it needs, and what it cannot see.
+METHODS = [
+    (
+        "pathways",
+        "Which pathways differ from the control in every case, even through different genes?",
+        "Cases matched to controls, each sampled 3 or more times.",
+        "Some pathways differ between any two people: look for “confirmed against controls”.",
+    ),
+    (
+        "peep",
+        "Which genes are unusual in each person, and do they tell cases from controls?",
+        "One sample per person, and many controls.",
+        "It sees one moment, not a course.",
+    ),
+    (
+        "funnel",
+        "Which pathways move over time within one person?",
+        "5 or more times per person. No controls.",
+        "It does not compare groups.",
+    ),
+    (
+        "lmms",
+        "Which single genes change over time or between groups, and which move together?",
+        "3 or more times, and several people per group.",
+        "It looks for what a group shares.",
+    ),
+    (
+        "tcgsa",
+        "Which gene sets change at all over time, or differently between groups?",
+        "Repeated samples, and several people per group.",
+        "A few changing genes are enough, so a strong response makes most sets significant.",
+    ),
+]
+
+headline("The five methods ask different questions, so they need not agree. Start from your question.")
+for page, question, needs, limit in METHODS:
+    with st.container(border=True):
+        left, right = st.columns([5, 1], vertical_alignment="center")
+        with left, st.container(gap=None):
+            label(question)
+            remark(f"Needs: {needs} {limit}")
+        with right:
+            link(page)
+link("compare", "See where they agree")
