@@ -3,11 +3,13 @@
 import os
 import tempfile
 import time
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.measure import PAPER_SETS, paper_simulation, show, write_study
+from benchmarks.measure import paper_sets, paper_simulation, show
+from persgp_core import Analysis, save_project
 from tests.browser.driver import Server, Tab, chromium
 
 _SHOWN = """([selector, before]) => {
@@ -41,6 +43,68 @@ def open_flu(browser, server):
     return tab, waits(tab, tab.page.locator(".st-key-sample-flu button").click, RANKED)[0]
 
 
+_IDLE = (
+    "() => document.querySelector('[data-test-script-state=notRunning]') && "
+    "!document.querySelector('[data-testid=stProgress]')"
+)
+_STARTED = "() => window.reran"
+_WATCH = """() => {
+    window.reran = false;
+    const watcher = new MutationObserver(() => { window.reran = true; watcher.disconnect(); });
+    const app = document.querySelector("[data-test-script-state]");
+    watcher.observe(app, { attributeFilter: ["data-test-script-state"] });
+}"""
+ROUTE = {
+    "Data": ["Quality", "Sample sheet", "This study"],
+    "Pairs and windows": [],
+    "Thresholds": [],
+    "Pathways": ["Map", "Hits", "All sets", "Themes"],
+    "Genes": [],
+    "Personal": [],
+    "Compare": [],
+    "Robustness": ["Prediction", "A lost pair"],
+    "PEEP": ["Heterogeneity", "Classification", "Profiles"],
+    "LMMS": ["Filter", "Tests and curves"],
+    "TcGSA": [],
+    "Report": [],
+}
+
+
+def answer_time(tab, target):
+    tab.page.evaluate(_WATCH)
+    target.hover()
+    start = time.perf_counter()
+    target.click()
+    tab.page.wait_for_function(_STARTED, polling=10)
+    tab.page.wait_for_function(_IDLE, polling=10, timeout=600_000)
+    elapsed = time.perf_counter() - start
+    tab.settle()
+    return elapsed
+
+
+def clicks(tab, study):
+    """The route is walked twice; the second time, everything is computed."""
+    times = {}
+    for _ in range(2):
+        for title, sections in ROUTE.items():
+            times[title] = answer_time(
+                tab, tab.page.locator(".st-key-menu").get_by_role("link", name=title, exact=True)
+            )
+            times |= {f"{title}: {section}": answer_time(tab, tab.control(section, "page")) for section in sections}
+    slowest = ", ".join(f"{name} {times[name]:.2f} s" for name in sorted(times, key=times.get)[:-4:-1])
+    show(
+        f"Median of {len(times)} clicks on computed results, {study}",
+        np.median(list(times.values())),
+        against=f"slowest: {slowest}",
+    )
+
+
+def open_paper_size(browser, server, folder):
+    project = Path(folder, "paper.persgp")
+    save_project(project, Analysis(paper_simulation().study(), paper_sets()))
+    return Tab(browser, server).visit("data").upload("project", project)
+
+
 def main():
     with chromium() as browser:
         with (
@@ -53,10 +117,12 @@ def main():
             tab, elapsed = open_flu(browser, server)
             show("Click the flu sample to hits", elapsed)
             slider(tab, "flu")
-
-            tab = Tab(browser, server).visit("data").load_files(**write_study(paper_simulation(), folder))
-            tab.choose("Time unit", "weeks")
-            if PAPER_SETS.exists():
-                tab.click("Add your own").upload("draft-files", PAPER_SETS).page.keyboard.press("Escape")
-            tab.click("Load study")
+            tab.go("PEEP")
+            show(
+                "PEEP's slider, flu",
+                np.median([waits(tab, lambda: tab.nudge_slider(1, "z threshold"), COUNTS) for _ in range(5)]),
+            )
+            tab.context.close()
+            tab = open_paper_size(browser, server, folder)
             slider(tab, "paper size")
+            clicks(tab, "paper size")

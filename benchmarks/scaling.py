@@ -1,0 +1,40 @@
+"""Whole commands: on the real studies, and at ten times paper size."""
+
+import tempfile
+
+from benchmarks.measure import paper_simulation, run_command, show, study_arguments, write_study
+from tests.inputs import EXTERNAL
+
+STUDIES = {"flu": "flu_huang2011", "T cells": "tcell_activation_rade2023", "T1D": "t1d_plasma_liu2018"}
+SIZES = {"paper size": {}, "500,000 features": {"probes": 500_000}, "60 pairs": {"pairs": 60, "samples": 800}}
+
+
+def real_studies():
+    for study, name in STUDIES.items():
+        if not (source := EXTERNAL / "data" / name).exists():
+            continue
+        files = [source / "expression.csv.gz", source / "samples.csv"]
+        files += ["--annotation", source / "annotation.csv"] * (source / "annotation.csv").exists()
+        with tempfile.TemporaryDirectory() as folder:
+            times = {
+                command: run_command(command, *files, "--out", folder, "--no-cache")[0]
+                for command in ("run", "peep", "funnel", "lmms", "tcgsa")
+                if study != "flu" or command in ("run", "peep")
+            }
+        others = ", ".join(f"`{command}` {elapsed:.1f} s" for command, elapsed in times.items() if command != "run")
+        show(f"`persgp run`, {study}", times["run"], against=others)
+
+
+def main():
+    show("`persgp --help`", run_command("--help")[0])
+    real_studies()
+    measured = {}
+    for size, options in SIZES.items():
+        with tempfile.TemporaryDirectory() as folder:
+            paths = write_study(paper_simulation.__wrapped__(**options), folder)
+            elapsed, memory = measured[size] = run_command("run", *study_arguments(paths, folder), "--before-event", 26)
+        ratios = (
+            f"{elapsed / measured['paper size'][0]:.1f}x the time and "
+            f"{memory / measured['paper size'][1]:.1f}x the memory, " * bool(options)
+        )
+        show(f"`persgp run`, one window, default permutations, {size}", elapsed, against=f"{ratios}{memory:.2f} GB")
