@@ -70,10 +70,12 @@ def methods() -> None:
     name = here if (here := analysis.name_of(workspace.window)) in counts.index else counts.index[0]
     hits = agreement.hits_by("method", analysis=name)
     with answer:
-        by_all, by_any = int((hits.sum(axis=1) == hits.shape[1]).sum()), int((hits.sum(axis=1) > 0).sum())
+        finders = hits.sum(axis=1)
+        shared = f", {(finders > 1).sum():,} by two or more" * (hits.shape[1] > 2)
+        shared += f", {(finders == hits.shape[1]).sum():,} by all {hits.shape[1]}" * (hits.shape[1] > 1)
         headline(
-            f"{by_all:,} of {counted(by_any, 'pathway')} found by any method are found by all "
-            f"{hits.shape[1]} ({period(analysis, analysis.windows[name])})."
+            f"{counted(int((finders > 0).sum()), 'pathway')} found by any method{shared} "
+            f"({period(analysis, analysis.windows[name])})."
         )
     bullets(agreement.notes)
     show_figure(charts.hit_counts(counts), "counts")

@@ -39,7 +39,8 @@ def pathways(funnel: Funnel) -> None:
         label_visibility="collapsed",
     )
     leading = table.sort_values(tests[test]).index.get_level_values("pathway").unique()[:18]
-    page.figure("subjects", lambda: charts.subject_map(funnel.p_values(tests[test]).loc[leading], test), test)
+    groups = analysis.study.subjects["group"]
+    page.figure("subjects", lambda: charts.subject_map(funnel.p_values(tests[test]).loc[leading], groups, test), test)
     show_table(table.sort_values("p"), "funnel-pathways")
     with st.expander("Every subject's p-values"):
         show_table(page.result("subjects", lambda: funnel.subjects().sort_values("p")), "funnel-subjects")

@@ -45,7 +45,8 @@ for page, question, needs, limit in METHODS:
         left, right = st.columns([5, 1], vertical_alignment="center")
         with left, st.container(gap=None):
             label(question)
-            remark(f"Needs: {needs} {limit}")
+            remark(f"Needs: {needs}")
+            remark(f"Keep in mind: {limit}")
         with right:
             link(page)
 link("compare", "See where they agree")

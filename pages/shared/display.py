@@ -21,6 +21,7 @@ from persgp_core.views import draw
 OnPick = Callable[[dict[str, Any]], object]
 
 _MOST_ROWS = 5000
+_PAGE_FONT = "Source Sans, sans-serif"  # which Streamlit gives to axes and legends in any case
 _PADDING = {"top": 4, "left": 2, "right": 4, "bottom": 2}
 _COLUMNS: dict[str, tuple[str, str, str | None]] = {
     "size": ("Genes", "%d", "Genes of the set that were tested"),
@@ -121,6 +122,7 @@ def draw_chart(figure: Figure, key: str, on_pick: OnPick | None = None, fixed: b
     # Streamlit updates a chart's data in place only reliably for one table, so the data are part of its identity.
     identity = digest(list(figure.tables.values()))[:12]
     spec = figure.spec | {"datasets": dict(figure.tables), "usermeta": {"identity": identity}, "padding": _PADDING}
+    spec["config"] = figure.spec["config"] | {"font": _PAGE_FONT}
     fixed = fixed or bool({"facet", "vconcat", "hconcat"} & spec.keys())
     if not fixed:
         spec["autosize"] = {"type": "fit-x", "contains": "padding"}

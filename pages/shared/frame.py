@@ -15,6 +15,7 @@ from pages.shared.text import complain, label, remark
 from pages.shared.workspace import Workspace
 from persgp_core.errors import InputError, counted
 from persgp_core.gp.windows import TIME_COURSE
+from persgp_core.methods.catalogue import FIVE_METHODS
 from persgp_core.warm_up import load_kernels
 
 _STYLE = (Path(__file__).parent / "style.css").read_text("utf-8")
@@ -38,7 +39,7 @@ def page_frame(title: str) -> Iterator[None]:
     with st.sidebar:
         with st.container(key="menu", gap=None):
             menu(len(workspace.pins))
-        _sidebar(workspace)
+        _sidebar(workspace, title)
     st.title(title, anchor=False)
     # A fixed place for the complaint keeps the elements below from being rebuilt.
     complaint = st.empty()
@@ -61,7 +62,7 @@ def messages() -> Iterator[None]:
         complain(error)
 
 
-def _sidebar(workspace: Workspace) -> None:
+def _sidebar(workspace: Workspace, title: str) -> None:
     analysis = workspace.analysis
     if analysis is None:
         remark("No study is open.")
@@ -73,6 +74,8 @@ def _sidebar(workspace: Workspace) -> None:
         remark(f"{design}, {counted(len(study.features), 'feature')}")
     if not study.has_time:
         return
+    if title in FIVE_METHODS:
+        remark(f"The settings below do not affect {title}.")
     names = list(analysis.windows)
     option(
         st.selectbox,

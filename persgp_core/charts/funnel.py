@@ -12,8 +12,9 @@ from persgp_core.charts.theme import CATEGORIES, INK, coded
 from persgp_core.pathways.names import readable
 
 
-def subject_map(p: pd.DataFrame, test: str) -> Figure:
-    caption = "Cases first, then controls. A dot marks p under 0.05 in that subject, unadjusted."
+def subject_map(p: pd.DataFrame, groups: "pd.Series[str]", test: str) -> Figure:
+    caption = "A dot marks p under 0.05 in that subject, unadjusted."
+    p = p.rename(columns=lambda subject: f"{groups[subject]} {subject}")
     return p_value_map(p, f"Pathways in each subject, {test}", caption, "p", "Subject", 0.05)
 
 

@@ -18,7 +18,7 @@ def ranked_bars(
 ) -> tuple[alt.LayerChart, pd.DataFrame]:
     """A clickable bar per row (pathway, value, status), with its name above it so that long names fit."""
     names = rows["pathway"].map(readable) + rows.get("suffix", "")
-    rows = rows.assign(name=names, label=[shortened(name, 72) for name in names], selected=rows["pathway"] == selected)
+    rows = rows.assign(name=names, label=[shortened(name, 68) for name in names], selected=rows["pathway"] == selected)
     present = {status: colour for status, colour in colours.items() if status in set(rows["status"])}
     base = chart_of("rows").encode(
         alt.Y("pathway:N", sort=None, axis=None), tooltip=tips(name="Pathway", status="Status", **tooltips)

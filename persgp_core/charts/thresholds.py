@@ -86,7 +86,7 @@ def de_counts(counts: "pd.Series[int]", between_controls: "pd.Series[int] | None
     chart = alt.layer(
         bars.mark_bar().encode(coded("kind", shown)),
         bars.mark_text(align="left", dx=4, fontSize=12).encode(text=alt.Text("genes:Q", format=",")),
-    ).properties(width=520, height=len(counts) * (10 + 13 * len(shown)))
+    ).properties(width=520, height=len(counts) * (10 + 15 * len(shown)))
     caption = "Grey: the pair's control against the next pair's. That many differ without the disease."
     return Figure.of("DE genes in each pair", caption * (between_controls is not None), chart, counts=table)
 

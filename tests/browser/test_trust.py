@@ -1,6 +1,6 @@
 import pandas as pd
 
-from persgp_core import open_sample
+from persgp_core import Analysis, Tcgsa, load_gene_sets, open_sample, save_project
 
 
 def test_hits_carry_their_verdict_and_its_evidence(tab):
@@ -29,3 +29,14 @@ def test_robustness_and_a_window_from_the_scan(tab):
     tab.click("Prediction").shows("90% bands hold").click("When").fill("Windows", 4).click("Towards the event")
     tab.shows("one of 4 windows").click_mark("scan", "from the event").shows("Top pathways,").shows("event")
     tab.go("Pairs and windows").shows("in 2 windows")
+
+
+def test_compare_shows_where_all_five_methods_agree(tab, tmp_path):
+    flu = Analysis(open_sample("flu").study, load_gene_sets("hallmark"))
+    save_project(tmp_path / "flu.persgp", flu)
+    tab.visit("data").upload("project", tmp_path / "flu.persgp").go("Which method?")
+    tab.page.get_by_role("link", name="See where they agree").click()
+    tab.settle().click("All five").shows("All five methods agree on").shows("Interferon gamma response")
+    table = pd.read_csv(tab.download("CSV", "table-by_five"), index_col="pathway")
+    assert list(table.columns) == ["Personalised", "PEEP", "FUNNEL", "LMMS", "TcGSA"]
+    assert set(table.index[table["TcGSA"] == "hit"]) == set(Tcgsa(flu).hits().index)
