@@ -20,10 +20,10 @@ SCENARIOS = {
         for heterogeneity in (0, 0.5, 1)
     },
     # Added after the combined method had done well above, to look for its limits.
-    "† strong, heterogeneity 1, people differ more": STRONG | PEOPLE_DIFFER,
-    "† weak, heterogeneity 1, people differ more": WEAK | PEOPLE_DIFFER,
-    "† weak, heterogeneity 1, 15 pairs": WEAK | {"pairs": 15},
-    "† weak, heterogeneity 1, 15 pairs, people differ more": WEAK | PEOPLE_DIFFER | {"pairs": 15},
+    "‡ strong, heterogeneity 1, people differ more": STRONG | PEOPLE_DIFFER,
+    "‡ weak, heterogeneity 1, people differ more": WEAK | PEOPLE_DIFFER,
+    "‡ weak, heterogeneity 1, 15 pairs": WEAK | {"pairs": 15},
+    "‡ weak, heterogeneity 1, 15 pairs, people differ more": WEAK | PEOPLE_DIFFER | {"pairs": 15},
 }
 
 
