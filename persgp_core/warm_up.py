@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from persgp_core.gp.curves import predict
 from persgp_core.gp.posterior import log_evidence
 from persgp_core.gp.priors import Priors
 from persgp_core.pathways.permutation import Null, permutation_test
@@ -12,3 +13,4 @@ def load_kernels() -> None:
     log_evidence(np.arange(3.0), np.eye(3), Priors(length_scale=1))
     members = sparse.csr_array(np.eye(2, dtype=np.int32))
     permutation_test(members, np.eye(2, dtype=bool), Null(np.zeros(2, dtype=int)), budget=2, seed=0)
+    predict(np.arange(3.0), np.eye(3), Priors(length_scale=1), np.zeros(1))

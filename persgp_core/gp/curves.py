@@ -1,4 +1,11 @@
-"""The noise-free curve at new times, mixed over the hyperparameters (Eq. 4 and 7)."""
+"""The curve at new times, mixed over the hyperparameters (Eq. 4 and 7).
+
+With psi = V' Phi(t), a node has
+
+    mean = sum_i psi_i gain_i b_i,    variance = n (r (1 - |psi|^2) + sum_i psi_i^2 gain_i),
+
+and the mixture adds the spread of the nodes' means. Axes are as in `design`, with X new times and S shapes.
+"""
 
 from dataclasses import dataclass
 from functools import partial
@@ -6,11 +13,13 @@ from functools import partial
 import numpy as np
 
 from persgp_core.arrays import Floats
-from persgp_core.gp.posterior import Posterior, summarise
+from persgp_core.gp.design import Design
+from persgp_core.gp.mixture import RANK_STEP, mixture
+from persgp_core.gp.posterior import Posterior, Summary, summarise
 from persgp_core.gp.priors import Priors
 
 BAND_90 = 1.6448536269514722
-_REFERENCE_RATIO = 100
+_SHAPE_TOLERANCE = 1e-4  # root mean square, for a curve of unit size
 
 
 @dataclass(frozen=True)
@@ -20,74 +29,40 @@ class Curves:
 
 
 def predict(times: Floats, values: Floats, priors: Priors, new_times: Floats) -> Curves:
-    """Curves for each column of `values` (samples, features)."""
+    """Noise-free curves for each column of `values` (samples, features)."""
     count = len(new_times)
-    moments = summarise(times, values, priors, partial(_moments, new_times), 2 * count, with_noise=True)
+    moments = summarise(times, values, priors, partial(_moments_for, new_times, False), 2 * count, with_noise=True)
     return Curves(moments[:count], moments[count:])
 
 
 def predict_observation(times: Floats, values: Floats, priors: Priors, time: float) -> tuple[Floats, Floats]:
     """The mean and variance of a new sample at one time, noise included."""
-
-    def moments(posterior: Posterior) -> Floats:
-        psi, per_noise = _loadings(posterior, np.array([time]))
-        means = (psi * posterior.gain).astype(np.float32) @ posterior.projected.astype(np.float32)
-        noise = (1 + per_noise).astype(np.float32) @ np.multiply(
-            posterior.weights, posterior.noise, out=posterior.noise
-        )
-        mean = np.einsum("tlgb,tlgb->tb", posterior.weights, means) / posterior.total
-        means -= mean[:, None, None]
-        spread = np.einsum("tlgb,tlgb->tb", posterior.weights, np.square(means, out=means))
-        return np.stack([mean + posterior.centre, (noise.sum(axis=(1, 2)) + spread) / posterior.total], axis=1)
-
-    mean, variance = summarise(times, values, priors, moments, 2, with_noise=True, coarse=True)
+    summary_for = partial(_moments_for, np.array([time]), True)
+    mean, variance = summarise(times, values, priors, summary_for, 2, with_noise=True, coarse=True)
     return mean, variance
 
 
-def _loadings(posterior: Posterior, new_times: Floats) -> tuple[Floats, Floats]:
-    """psi as (T, L, times, R), and each node's variance per unit of noise as (T, L, times, G)."""
-    psi = posterior.basis.at(new_times) @ posterior.rotation
+def _moments_for(new_times: Floats, noisy: bool, design: Design) -> Summary:
+    """Means above variances. All nodes' means are mixtures of a few smooth shapes, so the spread is found on those."""
+    phi, single = design.basis.at(new_times), np.float32
+    psi = phi @ design.rotation
     unexplained = np.maximum(1 - (psi**2).sum(axis=-1, keepdims=True), 0)
-    return psi, psi**2 @ posterior.gain.mT + unexplained * posterior.basis.nodes.ratios
+    per_noise = psi**2 @ design.gain.mT + unexplained * design.basis.nodes.ratios + noisy
+    per_noise = per_noise.transpose(0, 2, 1, 3).reshape(len(psi), len(new_times), -1).astype(single)
 
+    shapes, sizes, _ = np.linalg.svd(np.hstack(list(phi)) / np.sqrt(len(phi) * len(new_times)), full_matrices=False)
+    shapes = shapes[:, : max(1, np.count_nonzero(sizes > _SHAPE_TOLERANCE))]
+    loadings = ((shapes.T @ psi)[:, :, None] * design.gain[:, :, :, None]).astype(single)  # (T, L, G, S, R)
+    loadings = np.pad(loadings, [(0, 0)] * 4 + [(0, -loadings.shape[-1] % RANK_STEP)])
+    first, second = np.tril_indices(shapes.shape[1])
+    products = (shapes[:, first] * shapes[:, second] * np.where(first == second, 1, 2)).astype(single)
+    shapes = shapes.astype(single)
 
-def _moments(new_times: Floats, posterior: Posterior) -> Floats:
-    """Means above variances. With psi = V' Phi(t), a node has
+    def moments(posterior: Posterior) -> Floats:
+        mean, spread = mixture(loadings, posterior.projected, posterior.weights)
+        noise = np.multiply(posterior.weights, posterior.noise, out=posterior.noise)
+        variance = per_noise @ noise.reshape(len(noise), -1, noise.shape[-1]) + products @ spread
+        variance /= posterior.total[:, None]
+        return np.concatenate([shapes @ mean + posterior.centre[:, None].astype(single), variance], axis=1)
 
-        mean = sum_i psi_i gain_i b_i,    variance = n (r (1 - |psi|^2) + sum_i psi_i^2 gain_i),
-
-    and the mixture adds the spread of the nodes' means.
-    """
-    single = np.float32
-    basis, weights = posterior.basis, posterior.weights
-    weights /= posterior.total[:, None, None]
-    psi, per_noise = _loadings(posterior, new_times)
-    variance = _over_lengths(per_noise.astype(single), np.multiply(weights, posterior.noise, out=posterior.noise))
-
-    # Each mean is a reference fit plus a small shift, so that single precision can hold its square.
-    reference_gain = posterior.gain[:, :, np.searchsorted(basis.nodes.ratios[:-1], _REFERENCE_RATIO), None]
-    shift = (posterior.gain - reference_gain).mT.astype(single)
-    b, loadings = posterior.projected.astype(single), psi.astype(single)
-    reference = (psi * reference_gain).astype(single) @ b
-    mean_shift = loadings @ ((shift @ weights) * b)
-    share = weights.sum(axis=2, keepdims=True)
-    mean = np.einsum("tlxb,tlb->txb", reference, share[:, :, 0]) + mean_shift.sum(axis=1)
-
-    # sum_r w shift^2 = sum over i <= j of psi_i psi_j b_i b_j (sum_r w shift_i shift_j), twice if i < j
-    first, second = np.tril_indices(b.shape[2])
-    products = (shift[:, :, first] * shift[:, :, second]) @ weights
-    for i in range(b.shape[2]):
-        products[:, :, i * (i + 1) // 2 : (i + 1) * (i + 2) // 2] *= b[:, :, i, None] * b[:, :, : i + 1]
-    twice = np.where(first == second, 1, 2).astype(single)
-    variance += _over_lengths(loadings[..., first] * loadings[..., second] * twice, products)
-    reference -= mean[:, None]
-    mean_shift *= 2
-    mean_shift += share * reference
-    variance += np.einsum("tlxb,tlxb->txb", reference, mean_shift)
-    return np.concatenate([mean + posterior.centre[:, None].astype(single), variance], axis=1)
-
-
-def _over_lengths(left: Floats, right: Floats) -> Floats:
-    """The sum over L of (T, L, X, K) @ (T, L, K, B), as one product."""
-    tiles, _, rows, _ = left.shape
-    return left.transpose(0, 2, 1, 3).reshape(tiles, rows, -1) @ right.reshape(tiles, -1, right.shape[-1])
+    return moments

@@ -1,91 +1,48 @@
-"""The Gaussian process posterior of many features that share their sampling times.
-
-K = Phi Phi' has low numerical rank. For each pattern of missing values, Phi_obs' Phi_obs =
-V diag(lam) V' is decomposed once per length scale; a feature then enters only through
-b = V' Phi_obs' y. Features are handled in tiles that share a pattern. Axes are named
-T tiles, L length scales, G ratios r = s / n, R rank, N samples, B features in a tile.
-"""
+"""The Gaussian process posterior of many features that share their sampling times. Axes are as in `design`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache
 
 import numpy as np
 
-from persgp_core.arrays import Bools, Floats, Ints, blocks, missing_patterns, observed_mean
+from persgp_core.arrays import Bools, Floats, Ints, blocks, missing_patterns
+from persgp_core.gp.design import Basis, Design
 from persgp_core.gp.priors import Priors
-from persgp_core.gp.quadrature import (
-    TABLE_DENSITY,
-    TABLE_SIZE,
-    TABLE_START,
-    Nodes,
-    log_constant,
-    nodes_for,
-    prior_tables,
-)
+from persgp_core.gp.quadrature import TABLE_DENSITY, TABLE_SIZE
 from persgp_core.work import compiled, in_parallel
 
 FEWEST_VALUES = 3
-_RANK_TOLERANCE = 1e-7
 _TILE_WIDTHS = (2048, 256, 32, 4, 1)
 _TILE_OVERHEAD = 8  # setting up a tile costs about as much as this many features
-
-
-def _kernel(first: Floats, second: Floats, lengths: Floats) -> Floats:
-    """K = exp(-(t - t')^2 / (2 l^2)), for each l."""
-    return np.exp(-0.5 * (np.subtract.outer(first, second) / lengths[:, None, None]) ** 2)
-
-
-@dataclass(frozen=True)
-class Basis:
-    """Phi(t) = K(t, visits) U / sqrt(d), from K(visits, visits) = U diag(d) U'."""
-
-    nodes: Nodes
-    visits: Floats
-    whitening: Floats  # (L, visits, R)
-    at_samples: Floats  # (L, N, R)
-
-    @classmethod
-    def of(cls, times: Floats, priors: Priors, coarse: bool) -> "Basis":
-        visits, visit_of = np.unique(times, return_inverse=True)
-        nodes = nodes_for(priors, len(times), float(np.ptp(times)), coarse)
-        variances, vectors = np.linalg.eigh(_kernel(visits, visits, nodes.lengths))
-        rank = int((variances > _RANK_TOLERANCE).sum(axis=1).max())
-        variances, vectors = variances[:, None, -rank:], vectors[:, :, -rank:]
-        root = np.sqrt(np.where(variances > _RANK_TOLERANCE, variances, np.inf))
-        return cls(nodes, visits, vectors / root, (vectors * variances / root)[:, visit_of])
-
-    def at(self, times: Floats) -> Floats:
-        return _kernel(times, self.visits, self.nodes.lengths) @ self.whitening
 
 
 @dataclass(frozen=True)
 class Posterior:
     """The weights of the nodes for some tiles, and what predictions need besides."""
 
-    basis: Basis
     log_evidence: Floats  # (T, B)
     weights: Floats  # (T, L, G, B), not normalised
     total: Floats  # (T, B): the sum of the weights
     noise: Floats  # (T, L, G, B): E[n | node]; empty unless asked for
-    rotation: Floats  # (T, L, R, R): V
-    gain: Floats  # (T, L, G, R): r / (r lam + 1)
     projected: Floats  # (T, L, R, B): b
-    centred: Floats  # (T, N, B), zero where missing
     centre: Floats  # (T, B)
+
+
+Summary = Callable[[Posterior], Floats]  # gives (T, rows, B)
 
 
 def summarise(
     times: Floats,
     values: Floats,
     priors: Priors,
-    summary: Callable[[Posterior], Floats],
+    summary_for: Callable[[Design], Summary],
     rows: int,
     *,
     with_noise: bool,
     coarse: bool = False,
 ) -> Floats:
-    """Fit `values` (N, features) and collect `summary`, which is (T, rows, B), as (rows, features).
+    """Fit `values` (N, features) and collect their summaries as (rows, features).
 
     Features with under three observed values get NaN.
     """
@@ -93,13 +50,17 @@ def summarise(
     if len(times) < FEWEST_VALUES:
         return result
     basis = Basis.of(times, priors, coarse)
+    values = np.ascontiguousarray(values, dtype=float)
     patterns, pattern_of = missing_patterns(~np.isnan(values))
-    fit = partial(_fit, basis, priors, with_noise=with_noise)
+
+    @lru_cache(maxsize=2)  # successive batches mostly have the same pattern
+    def prepare(tile_pattern: tuple[int, ...]) -> tuple[Design, Summary]:
+        design = Design.of(basis, priors, patterns, np.array(tile_pattern))
+        return design, summary_for(design)
 
     def fill(features: Ints) -> None:
-        used, tile_pattern = np.unique(pattern_of[features[:, 0]], return_inverse=True)
-        posterior = fit(patterns[used], tile_pattern, values[:, features].transpose(1, 0, 2))
-        result[:, features] = summary(posterior).transpose(1, 0, 2)
+        design, summary = prepare(tuple(pattern_of[features[:, 0]].tolist()))
+        _scatter(summary(_fit(design, priors, values, features, with_noise)), features, result)
 
     in_parallel("Fitting curves", fill, _tiles(pattern_of, patterns.sum(axis=1) >= FEWEST_VALUES))
     return result
@@ -121,43 +82,75 @@ def _tiles(pattern_of: Ints, usable: Bools) -> list[Ints]:
     return batches
 
 
-def _fit(
-    basis: Basis, priors: Priors, patterns: Bools, tile_pattern: Ints, values: Floats, *, with_noise: bool
-) -> Posterior:
-    ratios = basis.nodes.ratios[:, None]
-    phi = basis.at_samples
-    eigenvalues, rotation = np.linalg.eigh((phi.mT * patterns[:, None, None, :]) @ phi)
-    growth = 1 + ratios * np.maximum(eigenvalues, 0)[:, :, None, :]
-    # log|r K + I| = sum log(r lam + 1)
-    offsets = (basis.nodes.log_weights - np.log(growth).sum(axis=-1) / 2).astype(np.float32)[tile_pattern]
-    gain, rotation = (ratios / growth)[tile_pattern], rotation[tile_pattern]
-
-    centre = observed_mean(values, axis=1)
-    centred = np.where(patterns[tile_pattern][:, :, None], values - centre[:, None], 0)
-    projected = rotation.mT @ (phi.mT @ centred[:, None])
-    # Q(r) = 2 noise_scale + y'y - sum b^2 gain(r). The difference is taken once, at the largest r
-    # and in double precision; the rest is a sum of positive terms, which single precision holds.
-    squares = projected**2
-    least = np.maximum((centred**2).sum(axis=1)[:, None, None] - gain[:, :, -1:] @ squares, 0)
-    terms = np.concatenate([squares, least + 2 * priors.noise_scale], axis=2, dtype=np.float32)
-    factors = np.concatenate([gain[:, :, -1:] - gain, np.ones_like(gain[..., :1])], axis=3, dtype=np.float32)
-    quadratic = factors @ terms
-
-    counts, tile_count = np.unique(patterns.sum(axis=1)[tile_pattern], return_inverse=True)
-    weights = np.log(quadratic)
+def _fit(design: Design, priors: Priors, values: Floats, features: Ints, with_noise: bool) -> Posterior:
+    tiles, lengths, _, rank = design.gain.shape
+    centred, centre, squares = _centred(values, features, design.counts)
+    projected = (design.projection @ centred).reshape(tiles, lengths, rank, -1)
+    quadratic = design.factors @ _terms(projected, design.gain, squares, 2.0 * priors.noise_scale)
+    weights = np.log(quadratic, out=None if with_noise else quadratic)
     noise = quadratic if with_noise else quadratic[:0]
-    positions = (np.log(basis.nodes.ratios / priors.signal_scale**2) - TABLE_START) * TABLE_DENSITY
-    tables = np.array([prior_tables(int(count)) for count in counts])
-    peak = _log_weights(weights, noise, offsets, positions.astype(np.float32), tables, counts, tile_count)
-    np.exp(weights, out=weights)
-    total = weights.sum(axis=(1, 2))
-    log_evidence = log_constant(priors, counts)[tile_count, None] + peak + np.log(total)
-    return Posterior(basis, log_evidence, weights, total, noise, rotation, gain, projected, centred, centre)
+    peak = _log_weights(weights, noise, design.offsets, design.positions, design.tables, design.counts)
+    total = np.exp(weights, out=weights).sum(axis=(1, 2))
+    return Posterior(design.constants[:, None] + peak + np.log(total), weights, total, noise, projected, centre)
+
+
+@compiled
+def _centred(values: Floats, features: Ints, counts: Ints) -> tuple[Floats, Floats, Floats]:
+    """y as (T, N, B), zero where missing; its centre; and y'y."""
+    tile_total, width = features.shape
+    centred = np.zeros((tile_total, len(values), width))
+    centre, squares = np.zeros((tile_total, width)), np.zeros((tile_total, width))
+    for tile in range(tile_total):
+        for sample in range(len(values)):
+            if not np.isnan(values[sample, features[tile, 0]]):
+                for i in range(width):
+                    centred[tile, sample, i] = values[sample, np.uint64(features[tile, i])]
+                    centre[tile, i] += centred[tile, sample, i]
+        for i in range(width):
+            centre[tile, i] /= counts[tile]
+        for sample in range(len(values)):
+            if not np.isnan(values[sample, features[tile, 0]]):
+                for i in range(width):
+                    centred[tile, sample, i] -= centre[tile, i]
+                    squares[tile, i] += centred[tile, sample, i] ** 2
+    return centred, centre, squares
+
+
+@compiled
+def _terms(projected: Floats, gain: Floats, squares: Floats, floor: float) -> Floats:
+    """b^2 above Q(largest r), where Q(r) = 2 noise_scale + y'y - sum b^2 gain(r).
+
+    This one difference needs double precision. At other r, Q adds positive terms, which single precision holds.
+    """
+    tile_total, length_total, rank, width = projected.shape
+    terms = np.empty((tile_total, length_total, rank + 1, width), np.float32)
+    left = np.empty(width)
+    for tile in range(tile_total):
+        for length in range(length_total):
+            for i in range(width):
+                left[i] = squares[tile, i]
+            for component in range(rank):
+                highest = gain[tile, length, -1, component]
+                for i in range(width):
+                    square = projected[tile, length, component, i] ** 2
+                    terms[tile, length, component, i] = square
+                    left[i] -= highest * square
+            for i in range(width):
+                terms[tile, length, rank, i] = max(left[i], 0.0) + floor
+    return terms
+
+
+@compiled
+def _scatter(summaries: Floats, features: Ints, result: Floats) -> None:
+    for tile in range(len(features)):
+        for row in range(len(result)):
+            for i in range(features.shape[1]):
+                result[row, np.uint64(features[tile, i])] = summaries[tile, row, i]
 
 
 @compiled
 def _log_weights(
-    nodes: Floats, noise: Floats, offsets: Floats, positions: Floats, tables: Floats, counts: Ints, tile_count: Ints
+    nodes: Floats, noise: Floats, offsets: Floats, positions: Floats, tables: Floats, counts: Ints
 ) -> Floats:
     """Turn log Q in `nodes` into log weights less their peak, and Q in `noise` into E[n | node]."""
     tile_total, length_total, ratio_total, width = nodes.shape
@@ -166,8 +159,8 @@ def _log_weights(
     beyond = np.empty(width, np.float32)
     zero, last, density = np.float32(0), np.float32(TABLE_SIZE - 2), np.float32(TABLE_DENSITY)
     for tile in range(tile_total):
-        h, noise_share = tables[tile_count[tile], 0], tables[tile_count[tile], 1]
-        half_count = np.float32(counts[tile_count[tile]] / 2)
+        h, noise_share = tables[tile, 0], tables[tile, 1]
+        half_count = np.float32(counts[tile] / 2)
         highest = peak[tile]
         for i in range(width):
             highest[i] = -1e30
@@ -201,6 +194,6 @@ def _log_weights(
 def log_evidence(times: Floats, values: Floats, priors: Priors) -> Floats:
     """log p(y), natural log, integrated over (l, s, n), for each column of `values` less its mean."""
     evidence: Floats = summarise(
-        times, values, priors, lambda posterior: posterior.log_evidence[:, None], 1, with_noise=False
+        times, values, priors, lambda _: lambda posterior: posterior.log_evidence[:, None], 1, with_noise=False
     )[0]
     return evidence

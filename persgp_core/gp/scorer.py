@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
 from persgp_core.arrays import Floats, Ints, blocks
 from persgp_core.cache import Cache
-from persgp_core.digest import digest
 from persgp_core.gp.comparison import Comparison, Side
 from persgp_core.gp.curves import Curves, predict
 from persgp_core.gp.posterior import log_evidence
@@ -34,14 +33,10 @@ class Scorer:
 
     def kl(self, comparison: Comparison, windows: Sequence[Window]) -> list[Floats]:
         """Eq. 13 in each window, whose times are on the comparison's own clock."""
-        key = digest("kl", [self._inputs(side) for side in comparison.sides])
+        inputs = [self._inputs(side) for side in comparison.sides]
 
-        def scores_of(batch: Sequence[Window]) -> list[Floats]:
-            fit = cache(partial(self._kl, comparison, batch))
-            return [
-                self.cache.store_array((key, window), lambda index=index: fit()[index])  # type: ignore[misc]
-                for index, window in enumerate(batch)
-            ]
+        def scores_of(batch: Sequence[Window]) -> Floats:
+            return self.cache.store_array(("kl", inputs, tuple(batch)), partial(self._kl, comparison, batch))
 
         at_once = _CURVE_VALUES // (WINDOW_POINTS * len(self.study.features))
         batches = [windows[part] for part in blocks(len(windows), at_once)]

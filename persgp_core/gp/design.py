@@ -1,0 +1,85 @@
+"""What features share when they were observed at the same times.
+
+K = Phi Phi' has low numerical rank. For each pattern of missing values, Phi_obs' Phi_obs =
+V diag(lam) V' is decomposed once per length scale; a feature then enters only through
+b = V' Phi_obs' y. Features are handled in tiles that share a pattern. Axes are named
+T tiles, L length scales, G ratios r = s / n, R rank, N samples, B features in a tile.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from persgp_core.arrays import Bools, Floats, Ints
+from persgp_core.gp.priors import Priors
+from persgp_core.gp.quadrature import TABLE_DENSITY, TABLE_START, Nodes, log_constant, nodes_for, prior_tables
+
+_RANK_TOLERANCE = 1e-7
+
+
+def _kernel(first: Floats, second: Floats, lengths: Floats) -> Floats:
+    """K = exp(-(t - t')^2 / (2 l^2)), for each l."""
+    return np.exp(-0.5 * (np.subtract.outer(first, second) / lengths[:, None, None]) ** 2)
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Phi(t) = K(t, visits) U / sqrt(d), from K(visits, visits) = U diag(d) U'."""
+
+    nodes: Nodes
+    visits: Floats
+    whitening: Floats  # (L, visits, R)
+    at_samples: Floats  # (L, N, R)
+
+    @classmethod
+    def of(cls, times: Floats, priors: Priors, coarse: bool) -> "Basis":
+        visits, visit_of = np.unique(times, return_inverse=True)
+        nodes = nodes_for(priors, len(times), float(np.ptp(times)), coarse)
+        variances, vectors = np.linalg.eigh(_kernel(visits, visits, nodes.lengths))
+        rank = int((variances > _RANK_TOLERANCE).sum(axis=1).max())
+        variances, vectors = variances[:, None, -rank:], vectors[:, :, -rank:]
+        root = np.sqrt(np.where(variances > _RANK_TOLERANCE, variances, np.inf))
+        return cls(nodes, visits, vectors / root, (vectors * variances / root)[:, visit_of])
+
+    def at(self, times: Floats) -> Floats:
+        return _kernel(times, self.visits, self.nodes.lengths) @ self.whitening
+
+
+@dataclass(frozen=True)
+class Design:
+    """All that the posterior of some tiles needs, apart from their values."""
+
+    basis: Basis
+    rotation: Floats  # (T, L, R, R): V
+    gain: Floats  # (T, L, G, R): r / (r lam + 1)
+    projection: Floats  # (T, L R, N): V' Phi'
+    factors: Floats  # (T, L, G, R + 1): Q(r) = Q(largest r) + sum b^2 (gain(largest r) - gain(r))
+    offsets: Floats  # (T, L, G): the nodes' log weights, as far as they do not depend on Q
+    positions: Floats  # (G): where Q = 1 lies in the prior's tables
+    tables: Floats  # (T, 2, TABLE_SIZE)
+    counts: Ints  # (T): observed samples
+    constants: Floats  # (T)
+
+    @classmethod
+    def of(cls, basis: Basis, priors: Priors, patterns: Bools, tile_pattern: Ints) -> "Design":
+        used, tiles = np.unique(tile_pattern, return_inverse=True)
+        phi, ratios = basis.at_samples, basis.nodes.ratios
+        eigenvalues, rotation = np.linalg.eigh((phi.mT * patterns[used, None, None, :]) @ phi)
+        growth = 1 + ratios[:, None] * np.maximum(eigenvalues, 0)[:, :, None, :]
+        gain = ratios[:, None] / growth
+        factors = np.concatenate([gain[:, :, -1:] - gain, np.ones_like(gain[..., :1])], axis=3, dtype=np.float32)
+        # log|r K + I| = sum log(r lam + 1)
+        offsets = basis.nodes.log_weights - np.log(growth).sum(axis=-1) / 2
+        counts, count_of = np.unique(patterns[tile_pattern].sum(axis=1), return_inverse=True)
+        return cls(
+            basis,
+            rotation[tiles],
+            gain[tiles],
+            (rotation.mT @ phi.mT).reshape(len(used), -1, phi.shape[1])[tiles],
+            factors[tiles],
+            offsets.astype(np.float32)[tiles],
+            ((np.log(ratios / priors.signal_scale**2) - TABLE_START) * TABLE_DENSITY).astype(np.float32),
+            np.array([prior_tables(int(count)) for count in counts])[count_of],
+            counts[count_of],
+            log_constant(priors, counts)[count_of],
+        )

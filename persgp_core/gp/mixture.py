@@ -1,0 +1,66 @@
+"""The compiled loop that mixes the nodes' curves. Axes are as in `curves`."""
+
+import numpy as np
+
+from persgp_core.arrays import Floats
+from persgp_core.work import compiled
+
+RANK_STEP = 4  # components are added four at a time, so `loadings` is padded to a multiple
+_STRIP = 256  # features whose running sums fit the fastest cache; it divides every wider tile
+
+
+@compiled
+def mixture(loadings: Floats, projected: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The weighted mean of the nodes' shape coefficients, and the lower triangle of their weighted scatter.
+
+    West's update keeps single precision from cancelling: with d = u - mean and share = w / (total + w),
+    mean += share d, and scatter += total share d d'.
+    """
+    tile_total, length_total, ratio_total, shape_total, rank = loadings.shape
+    width = weights.shape[-1]
+    means = np.empty((tile_total, shape_total, width), np.float32)
+    scatters = np.empty((tile_total, shape_total * (shape_total + 1) // 2, width), np.float32)
+    strip = min(width, _STRIP)
+    b, scatter = _aligned(rank, strip), _aligned(scatters.shape[1], strip)
+    mean, d = _aligned(shape_total, strip), _aligned(shape_total, strip)
+    total, share, factor = _aligned(1, strip)[0], _aligned(1, strip)[0], _aligned(1, strip)[0]
+    for tile in range(tile_total):
+        for start in range(0, width, strip):
+            part = slice(start, start + strip)
+            mean[:], scatter[:], total[:] = 0, 0, 0
+            for length in range(length_total):
+                for component in range(projected.shape[2]):
+                    for i in range(strip):
+                        b[component, i] = projected[tile, length, component, np.uint64(start + i)]
+                for ratio in range(ratio_total):
+                    for i in range(strip):
+                        w = weights[tile, length, ratio, np.uint64(start + i)]
+                        share[i] = w / (total[i] + w)
+                        factor[i] = total[i] * share[i]
+                        total[i] += w
+                    entry = 0
+                    for shape in range(shape_total):
+                        row = loadings[tile, length, ratio, shape]
+                        for i in range(strip):
+                            d[shape, i] = -mean[shape, i]
+                        for at in range(0, rank, RANK_STEP):
+                            c0, c1, c2, c3 = row[at], row[at + 1], row[at + 2], row[at + 3]
+                            b0, b1, b2, b3 = b[at], b[at + 1], b[at + 2], b[at + 3]
+                            for i in range(strip):
+                                d[shape, i] += c0 * b0[i] + c1 * b1[i] + c2 * b2[i] + c3 * b3[i]
+                        for i in range(strip):
+                            mean[shape, i] += share[i] * d[shape, i]
+                        for other in range(shape + 1):
+                            for i in range(strip):
+                                scatter[entry, i] += factor[i] * d[shape, i] * d[other, i]
+                            entry += 1
+            means[tile, :, part], scatters[tile, :, part] = mean, scatter
+    return means, scatters
+
+
+@compiled
+def _aligned(rows: int, width: int) -> Floats:
+    """Zeros that start on a cache line; vector loads that straddle two take twice as long."""
+    space = np.zeros(rows * width + 16, np.float32)
+    start = 16 - space.ctypes.data % 64 // 4
+    return space[np.intp(start) : np.intp(start) + rows * width].reshape(rows, width)
