@@ -42,6 +42,7 @@ class Analysis:
     gene_sets: GeneSets = field(default_factory=load_gene_sets)
     settings: Settings = field(default_factory=Settings)
     cache: Cache = field(default_factory=Cache)
+    scanned: tuple[Window, ...] = ()  # windows that will all be asked for, and so are fitted together
 
     def with_settings(self, **changes: Any) -> "Analysis":
         """Another analysis that shares this one's cache."""
@@ -107,7 +108,7 @@ class Analysis:
 
     def score(self, comparison: Comparison, window: Window | None) -> Floats:
         """Per feature: the BF-score, or the KL-score in a window."""
-        return self.scorer.bf(comparison) if window is None else self.scorer.kl(comparison, [window])[0]
+        return self.scorer.bf(comparison) if window is None else self.scorer.kl(comparison, window, self.scanned)
 
     def scores(self, window: Window | None = None) -> pd.DataFrame:
         """Features x pairs: BF-scores, or KL-scores in a window. NaN where untested."""
@@ -235,7 +236,7 @@ class Analysis:
         return PermutationResult(**stored)
 
     def _score_inputs(self, window: Window | None) -> tuple[object, ...]:
-        return self.study, self.pairs_in(window), self.scorer.priors, self.settings.baseline, window
+        return self.study, self.pairs_in(window), self.scorer.priors, self.settings.baseline, window, self.scanned
 
     def _scores(self, window: Window | None) -> Floats:
         def score_pairs() -> Floats:

@@ -1,5 +1,7 @@
 """When does it happen? A window slides along the time axis, or towards the event."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +9,7 @@ from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError
 from persgp_core.gp.windows import Window
 from persgp_core.pathways.adjustment import false_discovery_rates
-from persgp_core.work import in_turn, part_of
+from persgp_core.work import in_turn
 
 
 def scan_windows(
@@ -38,10 +40,7 @@ def window_scan(
     Exploratory. The FDR is over all windows and sets together; each window derives its own KL threshold.
     """
     windows = scan_windows(analysis, count, width, from_event)
-    analysis = analysis.with_settings(kl=None)
-    with part_of("Scanning", 0, 0.4):  # each fit then serves many windows
-        pairs = analysis.pairs_in(windows[0])
-        in_turn("", lambda pair: analysis.scorer.kl(analysis.pair_comparison(pair, windows[0]), windows), pairs)
+    analysis = replace(analysis.with_settings(kl=None), scanned=tuple(windows))
 
     def test(window: Window) -> pd.DataFrame:
         calls = analysis.calls(window)
@@ -51,6 +50,5 @@ def window_scan(
         result = analysis.test(calls)
         return rows.assign(z=result.z, p=result.p)
 
-    with part_of("Scanning", 0.4, 1):
-        table = pd.concat(in_turn("", test, windows), ignore_index=True)
+    table = pd.concat(in_turn("Scanning", test, windows), ignore_index=True)
     return table.assign(fdr=false_discovery_rates(table["p"].to_numpy()))

@@ -31,16 +31,16 @@ class Scorer:
         first, second, pooled = in_turn("Scoring", self._log_evidence, comparison.sides)
         return first + second - pooled
 
-    def kl(self, comparison: Comparison, windows: Sequence[Window]) -> list[Floats]:
-        """Eq. 13 in each window, whose times are on the comparison's own clock."""
-        inputs = [self._inputs(side) for side in comparison.sides]
-
-        def scores_of(batch: Sequence[Window]) -> Floats:
-            return self.cache.store_array(("kl", inputs, tuple(batch)), partial(self._kl, comparison, batch))
-
-        at_once = _CURVE_VALUES // (WINDOW_POINTS * len(self.study.features))
-        batches = [windows[part] for part in blocks(len(windows), at_once)]
-        return [scores for batch in in_turn("Scoring", scores_of, batches) for scores in batch]
+    def kl(self, comparison: Comparison, window: Window, together: tuple[Window, ...] = ()) -> Floats:
+        """Eq. 13 in a window, whose times are on the comparison's own clock. Windows `together` share their fits."""
+        windows = together if window in together else (window,)
+        at_once = max(_CURVE_VALUES // (WINDOW_POINTS * len(self.study.features)), 1)
+        index, row = divmod(windows.index(window), at_once)
+        batch = windows[index * at_once : (index + 1) * at_once]
+        # The last digits depend on the batch, so it is part of the key.
+        inputs = ("kl", [self._inputs(side) for side in comparison.sides], batch)
+        scores: Floats = self.cache.store_array(inputs, partial(self._kl, comparison, batch))[row]
+        return scores
 
     def curves(self, side: Side, times: Floats, features: Ints | None = None) -> Curves:
         return predict(side.times, side.values(self.study, self.baseline, features), self.priors, times)
