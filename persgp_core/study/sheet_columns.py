@@ -1,6 +1,7 @@
 """Which column of a sample sheet plays which role, and which group is the case."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
@@ -31,6 +32,7 @@ _PATTERNS = {
         r"visit\w*|age|t",
     ],
 }
+_ANY_ROLE = re.compile("|".join(f"(?P<{role}>{'|'.join(patterns)})" for role, patterns in _PATTERNS.items()))
 ROLES = ("sample", "subject", "group", "time", "pair", "event_time")
 
 _CONTROL_WORDS = (
@@ -41,8 +43,7 @@ _CASE_WORDS = r"cases?|patients?|diseased?|affected"
 
 
 def role_of(column: str) -> str | None:
-    name = simplified(column)
-    return next((role for role, patterns in _PATTERNS.items() if re.fullmatch("|".join(patterns), name)), None)
+    return found.lastgroup if (found := _ANY_ROLE.fullmatch(simplified(column))) else None
 
 
 def role_words(row: Sequence[str]) -> int:
@@ -92,7 +93,8 @@ def one_spelling(cells: "pd.Series[str]", missing: frozenset[str] = frozenset(["
     """Labels that differ only in letter case, spacing or a full stop become their commonest spelling."""
     keys = cells.str.normalize("NFKC").str.casefold().str.replace(r"\s+", " ", regex=True)
     keys = keys.str.replace(r"([^\d.])\.$", r"\1", regex=True)
-    commonest = cells.groupby(keys).agg(lambda spellings: spellings.mode().iloc[0])
+    ranked = sorted(Counter(zip(keys, cells, strict=True)).items(), key=lambda entry: (-entry[1], entry[0]))
+    commonest = dict(spelling for spelling, _ in reversed(ranked))
     return keys.map(commonest).where(~keys.isin(missing), "").astype("str")
 
 

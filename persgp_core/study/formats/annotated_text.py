@@ -18,7 +18,7 @@ def read(name: str, text: str) -> Table | None:
     """None if the text is in neither format."""
     if gct := _GCT.match(text):
         return _read_gct(name, text[gct.end() :], *(None if size is None else int(size) for size in gct.groups()))
-    if text.lstrip('"\r\n').startswith(("!", "^")) and (begin := re.search(_GEO_TABLE % "begin", text)):
+    if re.match(r'["\r\n]*[!^]', text) and (begin := re.search(_GEO_TABLE % "begin", text)):
         return _read_geo(name, text, begin)
     return None
 

@@ -17,6 +17,7 @@ _HEAD_ROWS = 200
 _HEAD_CHARACTERS = 1024**2
 _LONGEST_LINE = 32 * 1024**2
 _MOST_ODD_ROWS = 200_000
+_VISIBLE = re.compile(r"\S")
 
 
 def split_rows(name: str, lines: list[str], delimiter: str) -> tuple[list[list[str]], list[int]]:
@@ -40,13 +41,15 @@ def read_delimited(name: str, text: str, recognise: Recogniser, short_rows_allow
     at = header_row(name, rows, recognise)
     header = _fit_header(rows[at], [row for row in rows[at + 1 :] if any(row) and not is_comment(row)])
 
-    body = text[sum(map(len, lines[: ends[at]])) :]
-    if len(body) > limits.MOST_VALUES:
-        limits.check_values(name, (len(header) - 1) * max(body.count("\n"), body.count("\r")))
-    if delimiter == " ":
-        body = re.sub(r"(?m)^ +| +(?=[ \r\n]|\Z)", "", body)
-    if not body or body.isspace():
+    start = sum(map(len, lines[: ends[at]]))
+    if len(text) > limits.MOST_VALUES:
+        limits.check_values(name, (len(header) - 1) * max(text.count("\n", start), text.count("\r", start)))
+    if not _VISIBLE.search(text, start):
         raise InputError(f"{name} has a header but no rows of data. Choose the file that holds the values.")
+    if delimiter == " ":
+        text, start = re.sub(r"(?m)^ +| +(?=[ \r\n]|\Z)", "", text[start:]), 0
+    # Slicing the buffer, not the text, spares a copy of the file.
+    body = pa.py_buffer(text.encode(errors="replace"))[len(text[:start].encode(errors="replace")) :]
     columns, odd_rows = _parse(name, body, delimiter, len(header), max(map(len, lines)))
     if mended := _mend(name, odd_rows, delimiter, len(header), short_rows_allowed):
         extra = zip(*mended, strict=True)
@@ -94,7 +97,7 @@ def _fit_header(header: list[str], rows: list[list[str]]) -> list[str]:
 
 
 def _parse(
-    name: str, body: str, delimiter: str, width: int, line_length: int
+    name: str, body: pa.Buffer, delimiter: str, width: int, line_length: int
 ) -> tuple[list[pa.ChunkedArray], list[str]]:
     odd_rows: list[str] = []
 
@@ -105,8 +108,8 @@ def _parse(
     names = [str(index) for index in range(width)]
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(body.encode(errors="replace")),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=min(max(2 * 1024**2, 64 * line_length), 2**30)),
+            pa.BufferReader(body),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=min(max(4 * 1024**2, 64 * line_length), 2**30)),
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter, invalid_row_handler=set_aside, newlines_in_values=len(body) < 2**23
             ),
