@@ -1,12 +1,15 @@
 """Smooth curves in orthonormal coordinates, in which integrals of products are dot products."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
-from scipy.interpolate import BSpline
 
 from persgp_core.arrays import Floats
+
+if TYPE_CHECKING:
+    from scipy.interpolate import BSpline
 
 ROUGHNESS_PENALTY = 10**-3.5
 EIGENFUNCTIONS = 3
@@ -16,12 +19,14 @@ EIGENFUNCTIONS = 3
 class Smoother:
     """Cubic B-splines with a knot at every time; each curve minimises squared error + penalty x integral of x''^2."""
 
-    splines: BSpline
+    splines: "BSpline"
     to_coordinates: Floats  # (times, dimensions)
     to_coefficients: Floats  # J^(-1/2), where J holds the integrals of the splines' products
 
     @classmethod
     def at(cls, times: Floats) -> "Smoother":
+        from scipy.interpolate import BSpline  # slow to import, and only FUNNEL needs it
+
         splines = BSpline(np.concatenate([[0.0] * 3, times, [1.0] * 3]), np.eye(len(times) + 2), 3)
         # Four Gauss points in each interval integrate these polynomials exactly.
         nodes, weights = np.polynomial.legendre.leggauss(4)
