@@ -3,7 +3,6 @@
 import os
 import tempfile
 import time
-from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
@@ -70,11 +69,12 @@ ROUTE = {
 }
 
 
-def answer_time(tab, target):
+def answer_time(tab, target, key=None):
+    """Seconds from a click on the target, or a key pressed on it, until the page is at rest."""
     tab.page.evaluate(_WATCH)
-    target.hover()
+    (target.focus if key else target.hover)()
     start = time.perf_counter()
-    target.click()
+    target.press(key) if key else target.click()
     tab.page.wait_for_function(_STARTED, polling=10)
     tab.page.wait_for_function(_IDLE, polling=10, timeout=600_000)
     elapsed = time.perf_counter() - start
@@ -82,11 +82,11 @@ def answer_time(tab, target):
     return elapsed
 
 
-def clicks(tab, study):
+def clicks(tab, study, route=ROUTE):
     """The route is walked twice; the second time, everything is computed."""
     times = {}
     for _ in range(2):
-        for title, sections in ROUTE.items():
+        for title, sections in route.items():
             times[title] = answer_time(
                 tab, tab.page.locator(".st-key-menu").get_by_role("link", name=title, exact=True)
             )
@@ -99,10 +99,12 @@ def clicks(tab, study):
     )
 
 
-def open_paper_size(browser, server, folder):
-    project = Path(folder, "paper.persgp")
-    save_project(project, Analysis(paper_simulation().study(), paper_sets()))
-    return Tab(browser, server).visit("data").upload("project", project)
+def open_study(browser, server, analysis):
+    project = server.folder / "study.persgp"
+    save_project(project, analysis)
+    tab = Tab(browser, server).visit("data").upload("project", project)
+    tab.page.locator(".st-key-study").wait_for(timeout=300_000)
+    return tab.settle()
 
 
 def main():
@@ -123,6 +125,6 @@ def main():
                 np.median([waits(tab, lambda: tab.nudge_slider(1, "z threshold"), COUNTS) for _ in range(5)]),
             )
             tab.context.close()
-            tab = open_paper_size(browser, server, folder)
+            tab = open_study(browser, server, Analysis(paper_simulation().study(), paper_sets()))
             slider(tab, "paper size")
             clicks(tab, "paper size")

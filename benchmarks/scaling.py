@@ -9,12 +9,18 @@ STUDIES = {"flu": "flu_huang2011", "T cells": "tcell_activation_rade2023", "T1D"
 SIZES = {"paper size": {}, "500,000 features": {"probes": 500_000}, "60 pairs": {"pairs": 60, "samples": 800}}
 
 
+def files_of(study):
+    """Matrix, sheet and any annotation; none if the study is absent."""
+    paths = [
+        EXTERNAL / "data" / STUDIES[study] / name for name in ("expression.csv.gz", "samples.csv", "annotation.csv")
+    ]
+    return [path for path in paths if path.exists()]
+
+
 def real_studies():
-    for study, name in STUDIES.items():
-        if not (source := EXTERNAL / "data" / name).exists():
-            continue
-        files = [source / "expression.csv.gz", source / "samples.csv"]
-        files += ["--annotation", source / "annotation.csv"] * (source / "annotation.csv").exists()
+    for study in filter(files_of, STUDIES):
+        files = files_of(study)
+        files[2:2] = ["--annotation"] * (len(files) > 2)
         with tempfile.TemporaryDirectory() as folder:
             times = {
                 command: run_command(command, *files, "--out", folder, "--no-cache")[0]

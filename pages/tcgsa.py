@@ -29,7 +29,7 @@ def one_set(pathway: str) -> None:
     with left:
         page.figure("trends", lambda: charts.set_trends(tcgsa, pathway), pathway)
     with right:
-        genes = page.result("genes", lambda: list(tcgsa.predicted(pathway).index.unique("gene")), pathway)
+        genes = page.result("genes", lambda: tcgsa.genes_by_change(pathway), pathway)
         gene = option(st.selectbox, "Gene", "tcgsa_gene", genes[0], options=genes, label_visibility="collapsed")
         page.figure("subjects", lambda: charts.subject_profiles(tcgsa, pathway, gene), pathway, gene)
 

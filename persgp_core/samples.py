@@ -54,7 +54,7 @@ SAMPLES = {
     ),
     "simulated": Sample(
         "Simulated study",
-        "Six simulated pairs of children, with four pathways planted before seroconversion.",
+        "Six pairs of children, with four planted pathways. Simulated data.",
         _simulated,
     ),
 }

@@ -35,7 +35,7 @@ def bf_distribution(bf: Floats, threshold: float) -> Figure:
         .encode(
             alt.X("start:Q", title="BF-score (log Bayes factor)", bin="binned", axis=alt.Axis(tickCount=8)),
             alt.X2("end:Q"),
-            alt.Y("scores:Q", title="Scores", axis=alt.Axis(format="~s")),
+            alt.Y("scores:Q", title="Scores", axis=alt.Axis(format=",d")),
             coded("call", {"not DE": MUTED, "DE": ACCENT}, legend=None),
             tooltip=tips(start="From|.1f", end="To|.1f", scores="Scores|,"),
         )

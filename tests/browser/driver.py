@@ -1,6 +1,7 @@
 """A dashboard server on 127.0.0.1, and Chromium tabs that drive it. Benchmarks use them too."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -41,6 +42,10 @@ class Server:
     def __exit__(self, *_):
         self.process.kill()
         self.process.wait()
+
+    def status(self, field):
+        """A number from Linux's process table; memory is in kB."""
+        return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1])
 
 
 @contextmanager

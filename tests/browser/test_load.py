@@ -2,7 +2,7 @@
 
 import os
 import re
-from pathlib import Path
+import sys
 
 import pytest
 
@@ -11,12 +11,6 @@ from persgp_core.sentences import hits_sentence
 from tests.browser.driver import Server, Tab
 
 BROWSERS, MOVES = (8, 200) if os.environ.get("LOAD") == "full" else (3, 40)
-
-
-def status_of(server, field):
-    if not (path := Path(f"/proc/{server.process.pid}/status")).exists():
-        pytest.skip("reads Linux's process table")
-    return int(re.search(rf"{field}:\s+(\d+)", path.read_text())[1])
 
 
 def sentence(analysis):
@@ -47,19 +41,20 @@ def test_browsers_at_once_each_get_their_own_numbers(browser, tmp_path):
         assert "Traceback" not in server.log.read_text()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's process table")
 def test_the_last_of_many_slider_moves_wins_and_nothing_piles_up(browser, tmp_path):
     with Server(tmp_path) as server:
         tab = Tab(browser, server).open_sample().go("Thresholds")
-        threads, memory = status_of(server, "Threads"), []
+        threads, memory = server.status("Threads"), []
         for _ in range(MOVES // 20):
             for step in [1] * 10 + [-1] * 10:
                 tab.nudge_slider(step)
                 tab.page.wait_for_timeout(230)  # just long enough for the browser to send each move
-            memory.append(status_of(server, "VmRSS") / 1000)
+            memory.append(server.status("VmRSS") / 1000)
         tab.nudge_slider(3)
         tab.shows("At BF above 5.5").shows(sentence(pg.open_sample("flu").with_settings(bf=5.5))).settle()
         print(f"MB after each 20 moves: {memory}")
-        assert status_of(server, "Threads") <= threads + 6
+        assert server.status("Threads") <= threads + 6
         assert memory[-1] - memory[len(memory) // 2 - 1] < 200
         assert "Traceback" not in server.log.read_text()
         tab.context.close()

@@ -3,7 +3,6 @@
 from itertools import pairwise
 
 import numpy as np
-from scipy.interpolate import CubicSpline, RegularGridInterpolator
 
 from persgp_core.arrays import Floats
 
@@ -11,6 +10,8 @@ _EXPLAINED = 0.9
 
 
 def f_statistics(times: Floats, genes: Floats) -> Floats:
+    from scipy.interpolate import CubicSpline
+
     covariance = genes.T @ genes / len(genes)
     # The diagonal also holds the noise, so only the rest is smoothed.
     first, second = np.nonzero(~np.eye(len(times), dtype=bool))
@@ -60,6 +61,8 @@ def _surface(s: Floats, u: Floats, entries: Floats, grid: Floats, bandwidth: flo
 
 def _bandwidth(times: Floats, s: Floats, u: Floats, entries: Floats) -> float:
     """The first local minimum of generalised cross-validation, going up from narrow."""
+    from scipy.interpolate import RegularGridInterpolator
+
     grid = np.linspace(0, 1, 30)
 
     def gcv(bandwidth: float) -> float:

@@ -178,6 +178,12 @@ class Tcgsa:
         )
         return pd.DataFrame({"value": profiles.ravel(), "trend": labels.repeat(profiles[0].size)}, index)
 
+    def genes_by_change(self, pathway: str) -> list[str]:
+        """The set's genes, those whose fitted profile moves most first."""
+        genes, profiles, _ = self._profiles(pathway, self._fits)
+        change = np.ptp(profiles, axis=-1).max(axis=-1)
+        return list(self._data[0].genes.names[genes[np.argsort(-change, kind="stable")]])
+
     def trends(self, pathways: Sequence[str] | None = None) -> pd.DataFrame:
         """pathway, trend, genes, contrast, time, value: each trend's median profile. By default, of the hits."""
         chosen, grid = list(self.hits().index if pathways is None else pathways), self.cohort.grid
