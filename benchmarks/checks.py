@@ -14,6 +14,7 @@ def main():
     show("Specificity, after a threshold move", seconds(analysis.with_settings(bf=5).specificity))
     show("Combined method", seconds(lambda: pg.combined_method(analysis)), bf, "the BF-scores")
     show("Leave one visit out", seconds(lambda: pg.leave_one_visit_out(analysis)), bf, "the BF-scores")
+    show("Leave each pair out", seconds(lambda: pg.leave_one_pair_out(analysis)))
     flu = pg.open_sample("flu")
     flu.scores()
     show("Scan of 20 windows, flu", seconds(lambda: pg.window_scan(flu)))

@@ -223,15 +223,15 @@ class Analysis:
         table = self.pathways(window)
         return table[table["fdr"] <= self.settings.fdr]
 
-    def test(self, calls: GeneCalls) -> PermutationResult:
+    def test(self, calls: GeneCalls, leave_out: bool = False) -> PermutationResult:
         """The permutation test of any calls on this study's genes."""
         background, settings = self.sets_within(calls.genes), self.settings
         de = calls.de[:, calls.informative()]
         null = null_of(settings.null, calls, self.feature_means())
         budget = settings.permutation_budget(len(background.sets))
-        inputs = ("test", calls.genes, self.gene_sets, settings.min_size, de, null, budget, settings.seed)
+        inputs = ("test", calls.genes, self.gene_sets, settings.min_size, de, null, budget, settings.seed, leave_out)
         stored = self.cache.store(
-            inputs, lambda: vars(permutation_test(background.members, de, null, budget, settings.seed))
+            inputs, lambda: vars(permutation_test(background.members, de, null, budget, settings.seed, leave_out))
         )
         return PermutationResult(**stored)
 

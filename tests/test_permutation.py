@@ -55,6 +55,18 @@ def test_the_matched_null_equals_exact_enumeration(no_early_stop, pairs):
     assert result.z[0] == pytest.approx(expected_z, abs=0.06)
 
 
+@pytest.mark.parametrize("pairs", [1, 3, 50])
+def test_leaving_each_pair_out_equals_exact_enumeration(no_early_stop, pairs):
+    calls = np.random.default_rng(pairs).random((8, pairs)) < 0.4
+    calls[7] = True
+    result = permutation_test(members_of([(0, 1, 7)], 8), calls, Null(np.zeros(8, int)), 20_000, 0, leave_out=True)
+    for pair in range(pairs):
+        others = np.delete(calls, pair, axis=1)
+        scores = [exact_score(others, genes) for genes in combinations(range(8), 3)]
+        exact = np.mean([score >= exact_score(others, (0, 1, 7)) for score in scores])
+        assert_close(result.p_without[0, pair], exact, 20_000)
+
+
 def test_the_papers_null_equals_enumeration_of_all_feature_orders(no_early_stop):
     gene_of = np.array([0, 0, 0, 1, 1, 2, 3])
     rows = np.array([[1, 0], [0, 0], [0, 1], [0, 0], [1, 1], [0, 0], [1, 0]], dtype=bool)

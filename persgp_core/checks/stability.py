@@ -73,9 +73,10 @@ def leave_one_pair_out(analysis: Analysis, window: Window | None = None) -> pd.D
     calls = analysis.calls(window)
     if len(calls.pairs) < 2:
         raise InputError("There is only one pair, so every hit rests on it. More pairs would make this check possible.")
-    fdr = in_turn(
-        "Leaving each pair out", lambda pair: _fdr(analysis, calls.of_pairs(calls.pairs != pair)), list(calls.pairs)
-    )
+    informative, result = calls.informative(), analysis.test(calls, leave_out=True)
+    p = np.tile(analysis.test(calls).p, (len(calls.pairs), 1))  # a pair with no DE gene changes nothing
+    p[informative] = result.p_without.T
+    fdr = [false_discovery_rates(without) for without in p]
     return _of_hits(analysis, window, fdr, calls.pairs)
 
 

@@ -35,12 +35,16 @@ class PermutationResult:
     score: Floats
     z: Floats
     p: Floats
+    p_without: Floats  # (sets, pairs): p with each pair left out; no columns unless asked for
 
 
-def permutation_test(members: sparse.csr_array, calls: Bools, null: Null, budget: int, seed: int) -> PermutationResult:
+def permutation_test(
+    members: sparse.csr_array, calls: Bools, null: Null, budget: int, seed: int, leave_out: bool = False
+) -> PermutationResult:
     """Test sets (rows of `members`) against `calls` (genes, pairs). Every pair needs a DE gene.
 
-    Sets stop in rounds once 200 shuffles have matched them (Besag and Clifford 1991).
+    Sets stop in rounds once 200 shuffles have matched them (Besag and Clifford 1991). With `leave_out`, the same
+    shuffles also serve every test that lacks one pair.
     """
     # Eq. 14: f = overlap / DE genes + alpha. Eq. 15: score = geometric mean of f over pairs.
     observed = (members @ calls.astype(np.int32)) / calls.sum(axis=0) + ALPHA
@@ -48,26 +52,28 @@ def permutation_test(members: sparse.csr_array, calls: Bools, null: Null, budget
     per_stratum = np.asarray(members @ np.eye(strata.max() + 1, dtype=np.int32)[strata])
     shuffler = _Shuffler(calls, strata, null, seed)
 
-    tally = np.zeros((len(observed), 3))
+    tally = np.zeros((len(observed), 3 + calls.shape[1] * leave_out))
+    counting = ~np.isin(np.arange(tally.shape[1]), [1, 2])  # the other two columns hold the moments
     shuffles, moment_shuffles = np.zeros(len(observed)), np.zeros(len(observed))
     active, done = np.arange(len(observed)), 0
     while done < budget and len(active):
         count = min(max(done // 2 if done >= _MOMENT_SHUFFLES else done, _FIRST_ROUND), budget - done)
         with_moments = done < _MOMENT_SHUFFLES
-        run = partial(shuffler.tally, _Plan.of(per_stratum[active]), 1 / observed[active], with_moments)
+        run = partial(shuffler.tally, _Plan.of(per_stratum[active]), 1 / observed[active], with_moments, len(counting))
         chunks = [range(done + part.start, done + part.stop) for part in blocks(count, min(max(count // 8, 128), 1024))]
         with part_of("Testing pathways", done / budget, (done + count) / budget):
-            tally[active] += np.sum(in_parallel("", run, chunks), axis=0) * [1, with_moments, with_moments]
+            tally[active] += np.sum(in_parallel("", run, chunks), axis=0) * (counting | with_moments)
         done += count
         shuffles[active] = done
         moment_shuffles[active] += count * with_moments
-        active = active[tally[active, 0] < ENOUGH_MATCHES]
+        active = active[tally[active][:, counting].min(axis=1) < ENOUGH_MATCHES]
 
     # The tallied log ratio is a multiple of (null log score - observed log score).
     mean = tally[:, 1] / moment_shuffles
     sd = np.sqrt(np.maximum(tally[:, 2] / moment_shuffles - mean**2, 0))
     z = np.divide(-mean, sd, out=np.zeros_like(sd), where=sd > 1e-6 * np.maximum(np.abs(mean), 1))
-    return PermutationResult(np.exp(np.log(observed).mean(axis=1)), z, (1 + tally[:, 0]) / (1 + shuffles))
+    p = (1 + tally[:, counting]) / (1 + shuffles[:, None])
+    return PermutationResult(np.exp(np.log(observed).mean(axis=1)), z, p[:, 0], p[:, 1:])
 
 
 @dataclass(frozen=True)
@@ -106,10 +112,10 @@ class _Shuffler:
             self._feature_genes = null.feature_genes.astype(np.uint32)
             self._de_rows = kernels.pack(null.feature_calls[null.feature_calls.any(axis=1)])
 
-    def tally(self, plan: _Plan, per_observed: Floats, with_moments: bool, shuffles: range) -> Floats:
+    def tally(self, plan: _Plan, per_observed: Floats, with_moments: bool, columns: int, shuffles: range) -> Floats:
         """The random stream belongs to the chunk, not to the thread that happens to run it."""
         random = np.random.SFC64([self._seed, shuffles.start])
-        tally = np.zeros((len(per_observed), 3))
+        tally = np.zeros((len(per_observed), columns))
         order = self._order.copy()
         for block in blocks(len(shuffles), _BLOCK):
             width = block.stop - block.start

@@ -96,12 +96,16 @@ def compare(
 ) -> None:
     """Add to each set's row of `tally`: shuffles that score at least as high; sum and sum of squares of
     log(product over pairs of shuffled term / observed term). Products are compared, to spare the logs.
+
+    If `tally` has a further column per pair, it counts the shuffles that score at least as high without that pair.
     """
     words, _, width = totals.shape
     pair_count = per_observed.shape[1]
     overlap = np.empty(width, np.uint64)
     ratio = np.empty(width)
     folded = np.zeros(width)
+    left_out = tally.shape[1] - 3
+    terms = np.empty((left_out, width))
     for index in range(len(per_observed)):
         for i in range(width):
             ratio[i] = 1.0
@@ -118,7 +122,10 @@ def compare(
                 shift, scale = np.uint64(16 * (pair - word * LANES)), per_observed[index, pair]
                 for i in range(width):
                     count = np.int32((overlap[i] >> shift) & np.uint64(0xFFFF))
-                    ratio[i] *= (count * per_de_gene[pair, i] + alpha) * scale
+                    term = (count * per_de_gene[pair, i] + alpha) * scale
+                    ratio[i] *= term
+                    if left_out:
+                        terms[pair, i] = term
             if (word + 1) % _WORDS_PER_PRODUCT == 0:
                 for i in range(width):
                     folded[i] += np.log(ratio[i])
@@ -130,7 +137,14 @@ def compare(
                 matched += log_ratio >= _TIE - 1
                 tally[index, 1] += log_ratio
                 tally[index, 2] += log_ratio * log_ratio
+                if left_out:
+                    ratio[i] = np.exp(log_ratio)
         else:
             for i in range(width):
                 matched += ratio[i] >= _TIE
         tally[index, 0] += matched
+        for pair in range(left_out):
+            matched = 0
+            for i in range(width):
+                matched += ratio[i] >= _TIE * terms[pair, i]
+            tally[index, 3 + pair] += matched
