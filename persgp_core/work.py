@@ -9,6 +9,8 @@ from contextvars import ContextVar
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
@@ -35,6 +37,14 @@ def compiled(function: Kernel) -> Kernel:
     """Compile an inner loop with Numba on first use. It releases the GIL, so threads can share it."""
     fast = {"reassoc", "contract", "nsz", "arcp"}  # NaN and infinity keep their meaning
     return cast(Kernel, numba.njit(function, nogil=True, cache=True, fastmath=fast, error_model="numpy"))
+
+
+@compiled
+def aligned_rows(rows: int, width: int, dtype: type[np.number[Any]]) -> NDArray[Any]:
+    """An uninitialised array that starts on a cache line; vector loads that straddle two take twice as long."""
+    space = np.empty(rows * width + 16, dtype)
+    start = np.intp((64 - np.intp(space.ctypes.data % 64)) % 64 // space.itemsize)
+    return space[start : start + rows * width].reshape(rows, width)
 
 
 @contextmanager

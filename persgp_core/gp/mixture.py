@@ -3,7 +3,7 @@
 import numpy as np
 
 from persgp_core.arrays import Floats
-from persgp_core.work import compiled
+from persgp_core.work import aligned_rows, compiled
 
 RANK_STEP = 4  # components are added four at a time, so `loadings` is padded to a multiple
 _STRIP = 256  # features whose running sums fit the fastest cache; it divides every wider tile
@@ -21,9 +21,14 @@ def mixture(loadings: Floats, projected: Floats, weights: Floats) -> tuple[Float
     means = np.empty((tile_total, shape_total, width), np.float32)
     scatters = np.empty((tile_total, shape_total * (shape_total + 1) // 2, width), np.float32)
     strip = min(width, _STRIP)
-    b, scatter = _aligned(rank, strip), _aligned(scatters.shape[1], strip)
-    mean, d = _aligned(shape_total, strip), _aligned(shape_total, strip)
-    total, share, factor = _aligned(1, strip)[0], _aligned(1, strip)[0], _aligned(1, strip)[0]
+    b, scatter = aligned_rows(rank, strip, np.float32), aligned_rows(scatters.shape[1], strip, np.float32)
+    mean, d = aligned_rows(shape_total, strip, np.float32), aligned_rows(shape_total, strip, np.float32)
+    total, share, factor = (
+        aligned_rows(1, strip, np.float32)[0],
+        aligned_rows(1, strip, np.float32)[0],
+        aligned_rows(1, strip, np.float32)[0],
+    )
+    b[:] = 0
     for tile in range(tile_total):
         for start in range(0, width, strip):
             part = slice(start, start + strip)
@@ -56,11 +61,3 @@ def mixture(loadings: Floats, projected: Floats, weights: Floats) -> tuple[Float
                             entry += 1
             means[tile, :, part], scatters[tile, :, part] = mean, scatter
     return means, scatters
-
-
-@compiled
-def _aligned(rows: int, width: int) -> Floats:
-    """Zeros that start on a cache line; vector loads that straddle two take twice as long."""
-    space = np.zeros(rows * width + 16, np.float32)
-    start = 16 - space.ctypes.data % 64 // 4
-    return space[np.intp(start) : np.intp(start) + rows * width].reshape(rows, width)

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from persgp_core.arrays import Bools, Floats, Ints, blocks
 from persgp_core.pathways import shuffle_kernels as kernels
-from persgp_core.work import in_parallel, part_of
+from persgp_core.work import aligned_rows, in_parallel, part_of
 
 ALPHA = 1e-6
 ENOUGH_MATCHES = 200
@@ -116,10 +116,10 @@ class _Shuffler:
         """The random stream belongs to the chunk, not to the thread that happens to run it."""
         random = np.random.SFC64([self._seed, shuffles.start])
         tally = np.zeros((len(per_observed), columns))
-        order = self._order.copy()
+        order, slots = self._order.copy(), int(plan.slot_at.max()) + 1
         for block in blocks(len(shuffles), _BLOCK):
             width = block.stop - block.start
-            totals = np.empty((len(self._calls), plan.slot_at.max() + 1, width), dtype=np.uint64)
+            totals = aligned_rows(len(self._calls) * slots, width, np.uint64).reshape(-1, slots, width)
             totals[:, 0] = 0
             if self._feature_genes is None:
                 drawn = _draw(random, order, self._starts, plan.depths, width)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from persgp_core.arrays import Floats, Ints
-from persgp_core.work import compiled
+from persgp_core.work import aligned_rows, compiled
 
 Words = NDArray[np.uint64]
 
@@ -101,8 +101,8 @@ def compare(
     """
     words, _, width = totals.shape
     pair_count = per_observed.shape[1]
-    overlap = np.empty(width, np.uint64)
-    ratio = np.empty(width)
+    overlap = aligned_rows(1, width, np.uint64)[0]
+    ratio = aligned_rows(1, width, np.float64)[0]
     folded = np.zeros(width)
     left_out = tally.shape[1] - 3
     terms = np.empty((left_out, width))
