@@ -117,6 +117,16 @@ def test_cross_validation_equals_a_plain_loop_and_scikit_learn(cohort):
         )
 
 
+def test_a_small_study_uses_half_its_training_set_as_neighbours(cohort):
+    values, is_case = (part[np.r_[:5, -5:0]] for part in cohort)
+    folds = classification.random_folds(is_case, 0, repeats=1)
+    held = folds[0] == 0
+    neighbours = KNeighborsClassifier(4, metric="correlation").fit(values[~held], is_case[~held])
+    np.testing.assert_allclose(
+        classification.neighbour_scores(values, is_case, folds)[0, held], neighbours.predict_proba(values[held])[:, 1]
+    )
+
+
 def test_auc_is_high_with_a_pool_and_one_half_with_shuffled_labels(cohort):
     values, is_case = cohort
     assert peep_of(values.T, 15).classification().auc.loc["pool overlap", "mean"] > 0.95

@@ -29,6 +29,7 @@ def enrichment_map(hits: pd.DataFrame, themes: Themes, selected: str | None = No
     nodes["label"] = [
         "\n".join(textwrap.wrap(shortened(name.rsplit(" (", 1)[0], 60), 25)[:3]) for name in nodes["name"]
     ]
+    nodes["label_y"] = nodes.groupby("theme")["y"].transform("min") - 18 - 14 * nodes["label"].str.count("\n")
     at = nodes.set_index("pathway")[["x", "y", "theme"]]
     edges = themes.links.join(at, on="one").join(at.add_suffix("2"), on="other")
 
@@ -48,8 +49,8 @@ def enrichment_map(hits: pd.DataFrame, themes: Themes, selected: str | None = No
             tooltip=tips(name="Pathway", status="Status", size="Genes|,", fdr="FDR|.2~g"),
         )
         .add_params(pick("pathway")),
-        points.mark_text(dy=-80, lineBreak="\n", fontSize=12)
-        .encode(text="label:N")
+        points.mark_text(lineBreak="\n", fontSize=12)
+        .encode(alt.Y("label_y:Q", axis=None), text="label:N")
         .transform_filter("datum.place == 0"),
     ).properties(width=size[0], height=size[1])
     caption = "Dots are hits, around their theme's best set. Lines join hits that share DE genes."

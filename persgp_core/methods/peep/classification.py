@@ -57,7 +57,7 @@ def held_out_scores(values: Floats, is_case: Bools, folds: Ints, settings: PeepS
 
 
 def neighbour_scores(values: Floats, is_case: Bools, folds: Ints) -> Floats:
-    """The share of cases among the 15 training subjects whose expression correlates best."""
+    """The share of cases among the 15 training subjects whose expression correlates best; of 15 or fewer, half."""
     correlation = (
         pd.DataFrame(values.T).corr().fillna(-1).to_numpy() if np.isnan(values).any() else _correlation(values)
     )
@@ -65,7 +65,9 @@ def neighbour_scores(values: Floats, is_case: Bools, folds: Ints) -> Floats:
     scores = np.empty(folds.shape)
     for repeat, assignment in enumerate(folds):
         training = assignment[ranked] != assignment[:, None]
-        nearest = training & (training.cumsum(axis=1) <= NEIGHBOURS)
+        # If all were neighbours, everyone would get the same score.
+        available = training.sum(axis=1, keepdims=True)
+        nearest = training & (training.cumsum(axis=1) <= np.where(available > NEIGHBOURS, NEIGHBOURS, available // 2))
         scores[repeat] = (nearest & is_case[ranked]).sum(axis=1) / nearest.sum(axis=1)
     return scores
 
