@@ -14,6 +14,7 @@ from persgp_core.work import WORKERS, compiled, in_parallel
 
 COUNTS = range(2, 10)
 _SAMPLES = {"hierarchical": 4000, "PAM": 800, "Gaussian mixture": 2000}
+_MOST_JUDGED = 20_000  # the Dunn index compares every two profiles
 
 
 def _nearest(points: Floats, centres: Floats) -> Ints:
@@ -99,7 +100,8 @@ def all_clusterings(profiles: Floats, seed: int) -> tuple[Ints, Floats]:
     # Principal axes keep the distances, in fewer dimensions.
     left, sizes, _ = np.linalg.svd(profiles - profiles.mean(axis=0), full_matrices=False)
     points = np.ascontiguousarray((left * sizes)[:, : max(int((sizes > 1e-7 * sizes[0]).sum()), 1)].round(7))
-    shuffled = np.random.default_rng(seed).permutation(points)
+    order = np.random.default_rng(seed).permutation(len(points))
+    shuffled, judged = points[order], order[:_MOST_JUDGED]
     # Straight lines all have one of two shapes, so there may be fewer distinct profiles than clusters.
     warnings.filterwarnings("ignore", category=ConvergenceWarning)
     by_algorithm = in_parallel(
@@ -111,7 +113,7 @@ def all_clusterings(profiles: Floats, seed: int) -> tuple[Ints, Floats]:
         [np.argsort(np.argsort(-np.bincount(own), kind="stable"))[own] for each in by_algorithm for own in each]
     ).astype(np.int8)
     complete = labels.max(axis=0) + 1 == CANDIDATES.get_level_values("clusters")
-    return labels, np.where(complete, dunn_indices(points, labels), np.nan)
+    return labels, np.where(complete, dunn_indices(points[judged], labels[judged]), np.nan)
 
 
 def dunn_indices(points: Floats, labels: Ints) -> Floats:
