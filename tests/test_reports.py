@@ -148,3 +148,9 @@ def test_a_study_without_times_still_gets_a_report(small, simulation):
     )
     assert b"with no time axis" in pg.html_report(timeless)
     assert len(pptx.Presentation(io.BytesIO(pg.slide_deck(timeless))).slides) >= 3
+
+
+def test_a_csv_written_in_blocks_has_one_header_and_every_row(monkeypatch):
+    monkeypatch.setattr("persgp_core.report.csv_files._ROWS_AT_ONCE", 2)
+    table = pd.DataFrame({"p": [0.5, 0.25, 1.5]}, pd.Index(["A", "B", "=C"], name="gene"))
+    assert csv_bytes(table) == b'"gene","p"\n"A",0.5\n"B",0.25\n"\'=C",1.5\n'

@@ -10,6 +10,7 @@ import pyarrow.csv
 # Spreadsheets run a cell that starts like this, unless it is just a number.
 _FORMULA = r"\s*[=+\-@]|[\t\r]"
 _NUMBER = r"[+-]?\d+(\.\d+)?"
+_ROWS_AT_ONCE = 500_000  # an index takes far more memory once it is spelt out
 
 
 def safe_file_name(name: str) -> str:
@@ -22,13 +23,17 @@ def flat(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
-    table = flat(table)
-    columns = [
-        pa.array(column if column.dtype.kind in "fiub" else _inert(column.astype("str")), from_pandas=True)
-        for _, column in table.items()
-    ]
     written = io.BytesIO()
-    pyarrow.csv.write_csv(pa.table(columns, names=list(_inert(pd.Series(table.columns, dtype="str")))), written)
+    for start in range(0, max(len(table), 1), _ROWS_AT_ONCE):
+        rows = flat(table.iloc[start : start + _ROWS_AT_ONCE])
+        columns = [
+            pa.array(column if column.dtype.kind in "fiub" else _inert(column.astype("str")), from_pandas=True)
+            for _, column in rows.items()
+        ]
+        names = list(_inert(pd.Series(rows.columns, dtype="str")))
+        pyarrow.csv.write_csv(
+            pa.table(columns, names=names), written, pyarrow.csv.WriteOptions(include_header=not start)
+        )
     return written.getvalue()
 
 
