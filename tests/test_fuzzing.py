@@ -101,6 +101,12 @@ def test_gene_sets(data, name):
         assert sets.members.shape == (len(sets), len(sets.genes))
 
 
+@pytest.mark.parametrize("text", ['""', '["IRF7"]', "null"])
+def test_json_that_names_no_sets_is_refused(text):
+    with pytest.raises(InputError, match="not MSigDB's JSON"):
+        pg.load_gene_sets(file(text, "s.json"))
+
+
 @fuzzing
 @given(mutations(["analysis,pathway,p\nt,A,0.5\nt,B,1e-5\n"]))
 def test_pathway_tables(data):

@@ -95,7 +95,7 @@ def _read_json(file: File, text: str) -> GeneSets:
         return _of_lists(file.stem, sets, lists)
     except InputError:
         raise
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(
             f"{file.name} is not MSigDB's JSON, in which each set has geneSymbols. Try its GMT file."
         ) from error
