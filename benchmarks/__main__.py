@@ -1,7 +1,18 @@
 import sys
 from importlib import import_module
 
-SUITES = ("core", "reading", "checks", "sharing", "peep_funnel", "mixed_models", "scaling", "pages", "other_pages")
+SUITES = (
+    "controls",
+    "core",
+    "reading",
+    "checks",
+    "sharing",
+    "peep_funnel",
+    "mixed_models",
+    "scaling",
+    "pages",
+    "other_pages",
+)
 
 for name in sys.argv[1:] or SUITES:
     print(f"\n## {name}\n")

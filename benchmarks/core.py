@@ -56,16 +56,16 @@ def main():
         return Analysis(study, paper_sets(), Settings(permutations=PERMUTATIONS))
 
     analysis = fresh()
-    analysis.with_settings(null="paper", permutations=10).pathways()  # loads the kernels
+    analysis.with_settings(null="paper", permutations=10).enrichment()  # loads the kernels
     bf = seconds(lambda: fresh().scores(), 5)
     show("BF-scores", bf, scikit_learn_seconds(analysis), "scikit-learn")
     show("KL-scores, one window", seconds(lambda: fresh().scores(Window.before_event(26)), 5), bf, "the BF-scores")
     baseline = sparse_product_seconds(analysis)
     for null in ("matched", "paper"):
         tested = analysis.with_settings(null=null)
-        elapsed = seconds(tested.pathways)
+        elapsed = seconds(tested.enrichment)
         show(
-            f"Pathway test, `{null}`, {len(tested.hits()):,} hits",
+            f"Pathway test, `{null}`, {(tested.enrichment()['fdr'] <= 0.1).sum():,} hits",
             elapsed,
             baseline,
             "a sparse product per permutation",

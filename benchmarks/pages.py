@@ -13,14 +13,15 @@ from tests.browser.driver import Server, Tab, chromium
 
 _SHOWN = """([selector, before]) => {
     const now = document.querySelector(selector);
-    return now && now.textContent && now.textContent !== before;
+    return now && now.textContent && now.innerHTML !== before;
 }"""
-HITS, COUNTS, RANKED = ".st-key-figure-hits p.label", "p.headline", ".st-key-figure-ranked svg.marks"
+HITS, PAPER_HITS = ".st-key-figure-hits svg.marks", ".st-key-figure-paper-hits svg.marks"
+HEADLINE, RANKED = "p.headline", ".st-key-figure-ranked svg.marks"
 
 
 def waits(tab, action, *selectors):
     """Seconds from the action until each element has new text."""
-    before = [tab.page.evaluate("s => document.querySelector(s)?.textContent", selector) for selector in selectors]
+    before = [tab.page.evaluate("s => document.querySelector(s)?.innerHTML", selector) for selector in selectors]
     start, times = time.perf_counter(), []
     action()
     for selector, text in zip(selectors, before, strict=True):
@@ -32,9 +33,9 @@ def waits(tab, action, *selectors):
 
 def slider(tab, study):
     tab.go("Thresholds")
-    counts, hits = np.median([waits(tab, lambda: tab.nudge_slider(1), COUNTS, HITS) for _ in range(5)], axis=0)
-    show(f"Slider to gene counts, {study}", counts)
-    show(f"Slider to hits, {study}", hits)
+    hits, both = np.median([waits(tab, lambda: tab.nudge_slider(1), HITS, PAPER_HITS) for _ in range(5)], axis=0)
+    show(f"Slider to the hits, {study}", hits)
+    show(f"Slider to the paper's list too, {study}", both)
 
 
 def open_flu(browser, server):
@@ -122,7 +123,7 @@ def main():
             tab.go("PEEP")
             show(
                 "PEEP's slider, flu",
-                np.median([waits(tab, lambda: tab.nudge_slider(1, "z threshold"), COUNTS) for _ in range(5)]),
+                np.median([waits(tab, lambda: tab.nudge_slider(1, "z threshold"), HEADLINE) for _ in range(5)]),
             )
             tab.context.close()
             tab = open_study(browser, server, Analysis(paper_simulation().study(), paper_sets()))

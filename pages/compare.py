@@ -7,7 +7,7 @@ from pages.shared.background import needed
 from pages.shared.controls import option, section
 from pages.shared.display import show_figure, show_table
 from pages.shared.navigation import link
-from pages.shared.results import loaded_analysis, paired_analysis, pathway_results
+from pages.shared.results import loaded_analysis, paired_analysis, testable_analysis
 from pages.shared.text import bullets, explain, headline, label, remark
 from pages.shared.upload import kept_upload
 from pages.shared.workspace import current_workspace
@@ -28,7 +28,7 @@ def agreement_of(methods: list[str]) -> Agreement:
     return needed("compare", methods, lambda: compare_methods(analysis, methods))
 
 
-def shared_hits(hits: pd.DataFrame, title: str, key: str, verdicts: pd.DataFrame) -> None:
+def shared_hits(hits: pd.DataFrame, title: str, key: str) -> None:
     """An UpSet plot whose bars filter the table beneath it."""
     patterns = memberships(hits)
     if patterns.empty:
@@ -46,13 +46,7 @@ def shared_hits(hits: pd.DataFrame, title: str, key: str, verdicts: pd.DataFrame
             st.button("Show all", on_click=view.pop, args=(key, None), type="tertiary")
     rows = hits.loc[shown].iloc[(-hits.loc[shown].sum(axis=1)).argsort(kind="stable")]
     table = rows.map({1: "hit", 0: ""}.get).fillna("not tested")
-    table.update(verdicts.reindex(table.index).where(rows == 1))
     show_table(table, key)
-
-
-def verdicts_of(names: list[str]) -> pd.DataFrame:
-    """The personalised method's hits, as confirmed or not."""
-    return pd.DataFrame({name: pathway_results(analysis, analysis.windows[name], name)["status"] for name in names})
 
 
 def methods() -> None:
@@ -61,7 +55,7 @@ def methods() -> None:
         st.pills,
         "Methods",
         "methods",
-        list(PAPER_METHODS) if analysis.study.has_time else ["PEEP"],
+        list(PAPER_METHODS) if analysis.study.pairs else [PERSONALISED, "PEEP"],
         options=list(METHODS),
         selection_mode="multi",
     )
@@ -79,8 +73,7 @@ def methods() -> None:
         )
     bullets(agreement.notes)
     show_figure(charts.hit_counts(counts), "counts")
-    verdicts = verdicts_of([name] * (PERSONALISED in hits)).rename(columns={name: PERSONALISED})
-    shared_hits(hits, "Which methods find which pathways", "by_method", verdicts)
+    shared_hits(hits, "Which methods find which pathways", "by_method")
     if hits.shape[1] > 1:
         label("Overlap of the methods' hits")
         remark("p is Fisher's one-sided test. Gene sets overlap each other, so read it as a guide.")
@@ -98,12 +91,11 @@ def all_five() -> None:
     )
     bullets(agreement.notes)
     link("guide", "They ask different questions")
-    verdicts = verdicts_of([TIME_COURSE] * (PERSONALISED in hits)).rename(columns={TIME_COURSE: PERSONALISED})
-    shared_hits(hits, "Where the five methods agree", "by_five", verdicts)
+    shared_hits(hits, "Where the five methods agree", "by_five")
 
 
 def windows() -> None:
-    paired_analysis()
+    testable_analysis()
     if not analysis.settings.windows:
         explain("There is no window to compare with the time course yet.")
         link("pairs", "Add a window")
@@ -116,9 +108,7 @@ def windows() -> None:
         f"and {unique:,} in only one."
     )
     bullets(agreement.notes)
-    shared_hits(
-        hits, "Hits shared between the time course and the windows", "by_window", verdicts_of(list(hits.columns))
-    )
+    shared_hits(hits, "Hits shared between the time course and the windows", "by_window")
 
 
 def another_study() -> None:

@@ -33,8 +33,8 @@ def open_study(analysis: Analysis) -> None:
         remark(study.dataset.credit)
     bullets(study.notes)
     with st.container(horizontal=True):
+        link("pathways", "See the pathways")
         if study.has_time:
-            link("pathways", "See the pathways")
             link("pairs", "Check pairs and windows")
         else:
             link("peep", "See the personal profiles (PEEP)")
@@ -52,7 +52,7 @@ def new_study() -> None:
             if st.button(f"Open {sample.title[0].lower() + sample.title[1:]}", key=f"sample-{name}", type="primary"):
                 with st.spinner("Opening…"):
                     replace_project(workspace, Project(shared_cache().remember(("sample", name), sample.load)))
-                go_to("pathways" if workspace.project.analysis.study.has_time else "peep")
+                go_to("pathways")
     st.subheader("Or load your own study", anchor=False)
     with messages():
         upload_form(workspace)

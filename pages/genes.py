@@ -1,5 +1,8 @@
 """What does my gene do, DE or not?"""
 
+from contextlib import suppress
+
+import pandas as pd
 import streamlit as st
 
 from pages.shared.background import needed
@@ -7,16 +10,31 @@ from pages.shared.controls import bound, option
 from pages.shared.display import show_recipe, show_table
 from pages.shared.frame import messages
 from pages.shared.navigation import link
-from pages.shared.results import paired_analysis
+from pages.shared.results import has_pairs, testable_analysis
 from pages.shared.text import escaped
 from pages.shared.workspace import current_workspace
 from persgp_core.charts.figure import Recipe
+from persgp_core.controls.healthy_range import has_range
+from persgp_core.errors import InputError
 from persgp_core.pathways.search import gene_suggestions
 from persgp_core.views import score_name
 
 view = current_workspace().view
-analysis, window = paired_analysis()
-ranking = needed("ranking", window, lambda: analysis.calls(window).ranking())
+analysis, window = testable_analysis()
+
+
+def gene_ranking() -> pd.DataFrame:
+    """Against the controls, then by the paper's scores where there are pairs."""
+    ranking = analysis.genes(window)
+    with suppress(InputError):
+        by_pair = analysis.calls(window).ranking()
+        ranking = ranking.join(
+            by_pair.rename(columns={"median": f"median {score_name(window)}", "pairs_de": "DE in pairs"})
+        )
+    return ranking
+
+
+ranking = needed("ranking", window, gene_ranking)
 
 with st.container(horizontal=True, vertical_alignment="center"):
     typed = view.get("gene") or ranking.index[0]
@@ -48,25 +66,15 @@ with st.container(horizontal=True, vertical_alignment="center"):
 with messages():
     gene = next(iter(ranking.index[ranking.index.str.upper() == typed.upper()]), typed)
     features = list(analysis.study.features[analysis.features_named(gene)])
-    best = "Each pair's highest scoring"
-    feature = (
-        best
-        if len(features) == 1
-        else option(
-            st.selectbox,
-            f"Feature ({len(features)} measure this gene)",
-            "feature",
-            best,
-            options=[best, *features],
-            width=300,
-        )
-    )
-    name = gene if feature == best else feature
-    show_recipe(Recipe("gene", window, name), "curves")
+    with messages():
+        if has_range(analysis.people(window)):
+            show_recipe(Recipe("band", window, gene), "band")
+    if has_pairs(analysis, window):
+        feature = best = "Each pair's highest scoring"
+        if len(features) > 1:
+            title = f"Feature ({len(features)} measure this gene)"
+            feature = option(st.selectbox, title, "feature", best, options=[best, *features], width=300)
+        show_recipe(Recipe("gene", window, gene if feature == best else feature), "curves")
 
 st.subheader("All genes", anchor=False)
-show_table(
-    ranking.rename(columns={"median": f"median {score_name(window)}", "pairs_de": "DE in pairs"}),
-    "genes",
-    lambda name: view.update(gene=name),
-)
+show_table(ranking, "genes", lambda name: view.update(gene=name))

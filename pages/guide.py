@@ -9,9 +9,9 @@ from pages.shared.text import headline, label, remark
 METHODS = [
     (
         "pathways",
-        "Which pathways differ from the control in every case, even through different genes?",
-        "Cases matched to controls, each sampled 3 or more times.",
-        "Some pathways differ between any two people: look for “confirmed against controls”.",
+        "Which pathways does the disease disturb, even through different genes in each case?",
+        "4 cases and 4 controls. The paper's test also needs pairs, each person sampled 3 or more times.",
+        "It assumes that cases and controls were measured alike.",
     ),
     (
         "peep",

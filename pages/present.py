@@ -11,6 +11,7 @@ from pages.shared.results import findings, loaded_analysis
 from pages.shared.text import paragraph, remark
 from pages.shared.workspace import current_workspace
 from persgp_core.report.pins import Pin, at_threshold
+from persgp_core.views import can_draw
 
 workspace, analysis = current_workspace(), loaded_analysis()
 view = workspace.view
@@ -26,7 +27,7 @@ def slide(pin: Pin) -> None:
     if pin.note:
         paragraph("slide-note", pin.note)
     draw_chart(pin.figure.enlarged(), "slide", fixed=True)
-    paragraph("slide-caption", f"{pin.figure.caption} {pin.context}. {pinned.warning(analysis)}")
+    paragraph("slide-caption", f"{pin.figure.caption} {pin.context}. {pin.caveat(analysis)} {pinned.warning(analysis)}")
 
 
 with st.bottom, st.container(horizontal=True, vertical_alignment="center", key="slide-controls", wrap=False):
@@ -39,7 +40,7 @@ with st.bottom, st.container(horizontal=True, vertical_alignment="center", key="
         on_click=lambda: view.update(slide=index + 1),
     )
     remark(f"{index + 1} of {len(pins)}")
-    if pinned.figure.recipe is not None:
+    if can_draw(pinned.figure.recipe):
         bf_slider("slide-bf", asked, lambda bf: st.session_state.update(asked_bf={index: bf}))
     link("report", "Leave", ":material/close:")
 with st.container(key="slide", gap="xsmall"), messages():

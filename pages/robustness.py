@@ -9,7 +9,7 @@ import streamlit as st
 from pages.shared.background import PageEnds, needed
 from pages.shared.controls import option, optional_number, section
 from pages.shared.display import show_figure, show_table
-from pages.shared.results import paired_analysis, pathway_results
+from pages.shared.results import hit_list, testable_analysis
 from pages.shared.text import explain, headline, remark
 from pages.shared.workspace import current_workspace
 from persgp_core.charts import robustness as charts
@@ -18,16 +18,18 @@ from persgp_core.checks import stability
 from persgp_core.checks.prediction import leave_one_visit_out
 from persgp_core.checks.scan import scan_windows, window_scan
 from persgp_core.errors import counted
+from persgp_core.hits import FDR_OF, passing
+from persgp_core.sentences import exploratory_note, scan_sentence
 
 workspace = current_workspace()
-analysis, window = paired_analysis()
-cut_off = analysis.settings.fdr
+analysis, window = testable_analysis()
+cut_off, test = analysis.settings.fdr, analysis.deciding_test(window)
 MOST_ROWS = 22
 
 
 def current_hits() -> pd.DataFrame:
-    table = pathway_results(analysis, window)
-    hits = table[table["fdr"] <= cut_off]
+    table = hit_list(analysis, window, test)
+    hits = table[passing(table, test, cut_off)]
     if hits.empty:
         explain("There is no hit to check. A higher FDR cut-off or another threshold may give some.")
         raise PageEnds
@@ -48,11 +50,13 @@ def lost_pair() -> None:
     hits = current_hits()
     fdr = needed("lost_pair", window, lambda: stability.leave_one_pair_out(analysis, window))
     lost = fdr > cut_off
-    headline(f"{(~lost.any(axis=1)).sum():,} of {counted(len(fdr), 'hit')} survive the loss of any one pair.")
-    fdr_map(fdr, "FDR without each pair", "Pair left out")
+    unit = "pair" if analysis.study.pairs else "person"
+    headline(f"{(~lost.any(axis=1)).sum():,} of {counted(len(fdr), 'hit')} survive the loss of any one {unit}.")
+    fdr_map(fdr, f"FDR without each {unit}", f"{unit.capitalize()} left out")
     rests_on = [", ".join(fdr.columns[row]) for row in lost.to_numpy()]
     show_table(
-        hits[["status", "fdr"]].assign(lost_without=rests_on).join(fdr.add_prefix("FDR without ")), "without-each-pair"
+        hits[["status", FDR_OF[test]]].assign(lost_without=rests_on).join(fdr.add_prefix("FDR without ")),
+        "without-each-pair",
     )
 
 
@@ -67,7 +71,7 @@ def thresholds() -> None:
 
 
 def noise() -> None:
-    hits = int((pathway_results(analysis, window)["fdr"] <= cut_off).sum())
+    hits = int(passing(hit_list(analysis, window, test), test, cut_off).sum())
     table = needed("noise", window, lambda: stability.added_noise(analysis, window))
     equal = table.to_dict("index")[1.0]
     headline(
@@ -118,12 +122,7 @@ def timing() -> None:
     windows = scan_windows(analysis, count, width, from_event)
     scan = needed("scan", windows, lambda: window_scan(analysis, count, width, from_event))
     with answer:
-        found = scan.loc[scan["fdr"] <= cut_off, "pathway"].nunique()
-        length = windows[0].end - windows[0].start
-        headline(
-            f"An exploratory scan: {counted(found, 'pathway stands', 'pathways stand')} out in at least one "
-            f"of {len(windows)} windows of {length:g} {unit}."
-        )
+        headline(scan_sentence(analysis, scan, windows))
 
     def open_window(point: dict[str, Any]) -> None:
         workspace.add_window(next(own for own in windows if f"{own.start:g}" == str(point["column"])))
@@ -132,6 +131,12 @@ def timing() -> None:
     axis_title = f"Start of the window ({unit}{' from the event' * from_event})"
     show_figure(charts.scan_map(scan, cut_off, axis_title), "scan", open_window)
     remark("Click a cell to make its window an analysis. A window chosen this way flatters its own p-values.")
+    onsets = scan.dropna(subset="onset").sort_values("p").drop_duplicates("pathway").set_index("pathway")
+    show_table(
+        onsets[["onset", "pattern", "fdr"]].sort_values("onset", kind="stable").dropna(axis=1),
+        "onsets",
+        workspace.show_pathway,
+    )
 
 
 SECTIONS = {
@@ -141,4 +146,6 @@ SECTIONS = {
     "Prediction": prediction,
     "When": timing,
 }
+if note := exploratory_note(analysis, window):
+    remark(note)
 SECTIONS[section("robustness_section", list(SECTIONS))]()

@@ -1,27 +1,35 @@
 """What counts as different?"""
 
-from contextlib import suppress
 from dataclasses import replace
 
 import streamlit as st
 
-from pages.shared.background import needed, when_ready
+from pages.shared.background import needed
 from pages.shared.controls import bound, optional_number, setting
 from pages.shared.display import show_figure, show_recipe
 from pages.shared.frame import messages
-from pages.shared.results import gene_calls, paired_analysis, pathway_results, show_caveats
+from pages.shared.results import (
+    both_tests,
+    gene_calls,
+    has_pairs,
+    hit_list,
+    show_caveats,
+    show_warnings,
+    testable_analysis,
+)
 from pages.shared.text import headline, remark
 from pages.shared.workspace import current_workspace
 from persgp_core.charts import thresholds
 from persgp_core.charts.figure import Recipe
 from persgp_core.charts.pathways import ranked_pathways
-from persgp_core.errors import InputError
+from persgp_core.errors import counted
+from persgp_core.hits import CONFIRMED, CONTROLS, PAPER, Test, passing
 from persgp_core.pathways.enrichment import GeneCalls
 from persgp_core.sentences import hits_sentence
 from persgp_core.views import score_name
 
 workspace = current_workspace()
-analysis, window = paired_analysis()
+analysis, window = testable_analysis()
 settings = analysis.settings
 
 
@@ -41,24 +49,26 @@ def distributions(calls: GeneCalls) -> None:
         show_figure(thresholds.kl_density(derived, calls.threshold, analysis.name_of(window)), "kl")
 
 
-def gene_counts(calls: GeneCalls) -> None:
-    between_controls = None
-    with suppress(InputError):  # too few controls; the notes below say so
-        if settings.specificity:
-            between_controls = when_ready("controls", window, lambda: analysis.control_counts(window), patience=0.1)
-    show_figure(
-        replace(thresholds.de_counts(calls.counts, between_controls), recipe=Recipe("counts", window)), "counts"
-    )
+def live_list(test: Test, key: str) -> None:
+    table = hit_list(analysis, window, test)
+    count = counted(passing(table, test, settings.fdr).sum(), "pathway")
+    title = f"{count} {CONFIRMED}" if test == CONTROLS else f"{count} by the paper's test"
+    figure = replace(ranked_pathways(table.head(8), test, title), recipe=Recipe("ranked", window, rows=8, test=test))
+    show_figure(figure, key, lambda point: workspace.show_pathway(point["pathway"], test))
 
 
-def live_hits() -> None:
-    table = pathway_results(analysis, window)
-    figure = ranked_pathways(table.head(8), hits_sentence(analysis, window, table))
-    show_figure(
-        replace(figure, recipe=Recipe("ranked", window, rows=8)),
-        "hits",
-        lambda point: workspace.show_pathway(point["pathway"]),
-    )
+def paper_scores() -> None:
+    calls = gene_calls(analysis, window)
+    with st.container(key="gene-counts"):
+        headline(counts_sentence(calls))
+    left, right = st.columns(2, gap="large")
+    with left, messages():
+        distributions(calls)
+    with right, messages():
+        show_recipe(Recipe("counts", window), "counts")
+    if len(calls.pairs) > 1:
+        with left, messages():
+            show_recipe(Recipe("overlap", window), "overlap")
 
 
 def model_settings() -> None:
@@ -91,14 +101,16 @@ def model_settings() -> None:
     remark(f"The length scale is {length:.4g} {unit}: {reason}.")
     setting(
         st.toggle,
-        "Check hits against controls",
+        "Test against controls",
         "specificity",
-        help="Tests whether a pathway differs more between cases and controls than between two controls.",
+        help="It decides the hits. Without it you get the paper's list, which may hold between any two people.",
     )
     nulls = {"matched": "Matched genes", "paper": "All genes, as published"}
     with st.container(horizontal=True):
         tip = "Highly expressed genes, and genes with many probes, are DE more often. The matched null allows for that."
-        setting(st.selectbox, "Compare pathways with", "null", options=list(nulls), format_func=nulls.get, help=tip)
+        setting(
+            st.selectbox, "The paper's test compares with", "null", options=list(nulls), format_func=nulls.get, help=tip
+        )
         setting(
             optional_number,
             "Permutations",
@@ -115,16 +127,23 @@ results = st.container()
 with st.expander("Model and test settings"):
     model_settings()
 with results, messages():
-    calls = gene_calls(analysis, window)
-    headline(counts_sentence(calls))
-    left, right = st.columns(2, gap="large")
-    with left, messages():
-        distributions(calls)
-        gene_counts(calls)
-    with right:
-        hits = st.container()
-        if len(calls.pairs) > 1:
-            show_recipe(Recipe("overlap", window), "overlap")
-        with hits, messages():
-            live_hits()
-    show_caveats(analysis, window)
+    answer, deciding = st.empty(), analysis.deciding_test(window)
+    ranking = hit_list(analysis, window, deciding)
+    with answer:
+        headline(hits_sentence(analysis, window, ranking))
+    show_warnings(analysis, window)
+    first, second = st.columns(2, gap="large")
+    with first:
+        live_list(deciding, "hits")
+    if paired := has_pairs(analysis, window):
+        with messages():
+            paper_scores()
+    with second:
+        everything = both_tests(analysis, window)
+    if everything is not None:
+        with answer:
+            headline(hits_sentence(analysis, window, everything))
+        if paired and deciding == CONTROLS:
+            with second, messages():
+                live_list(PAPER, "paper-hits")
+        show_caveats(analysis, window)

@@ -13,9 +13,9 @@ import threading
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast, get_type_hints
 
 import diskcache
 import numpy as np
@@ -27,6 +27,7 @@ from numpy.typing import NDArray
 from persgp_core.digest import digest
 
 Value = TypeVar("Value")
+Inputs = ParamSpec("Inputs")
 Arrays = dict[str, NDArray[Any]]
 
 DISK_LIMIT = 2 * 1024**3
@@ -197,3 +198,26 @@ class Cache:
 
 def _is_damage(fault: Exception) -> bool:
     return type(fault) is sqlite3.DatabaseError
+
+
+def step(function: Callable[Concatenate[Cache, Inputs], Value]) -> Callable[Concatenate[Cache, Inputs], Value]:
+    """Keep a function's results in memory. Its first argument is the cache, and the others are the key."""
+
+    @wraps(function)
+    def cached(cache: Cache, /, *inputs: Inputs.args, **named: Inputs.kwargs) -> Value:
+        key = (function.__module__, function.__name__, inputs, sorted(named.items()))
+        return cache.remember(key, lambda: function(cache, *inputs, **named))
+
+    return cached
+
+
+def stored_step(function: Callable[Concatenate[Cache, Inputs], Value]) -> Callable[Concatenate[Cache, Inputs], Value]:
+    """As `step`, and on disk too. The function returns a dataclass of arrays."""
+    record = get_type_hints(function)["return"]
+
+    @wraps(function)
+    def cached(cache: Cache, /, *inputs: Inputs.args, **named: Inputs.kwargs) -> Value:
+        key = (function.__module__, function.__name__, inputs, sorted(named.items()))
+        return cast(Value, record(**cache.store(key, lambda: dict(vars(function(cache, *inputs, **named))))))
+
+    return cached

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.analysis import Analysis
-from persgp_core.arrays import Floats, Ints
+from persgp_core.arrays import Bools, Floats, Ints, peak
 from persgp_core.gp.comparison import Comparison
 from persgp_core.gp.curves import BAND_90
 from persgp_core.gp.windows import Window
 from persgp_core.methods.combined import pooled
+from persgp_core.results.directions import directions
 from persgp_core.study.records import CASE, CONTROL
 from persgp_core.work import in_parallel
 
@@ -26,7 +27,7 @@ class Column:
     name: str
     comparison: Comparison
     scores: Floats  # per feature
-    threshold: float
+    de: Bools
     origin: float  # the time on the study's clock at which the comparison's clock reads 0
     event: float
 
@@ -40,19 +41,23 @@ def columns_of(analysis: Analysis, window: Window | None) -> list[Column]:
             pair.name,
             analysis.pair_comparison(pair, window),
             calls.feature_scores[:, index],
-            calls.threshold,
+            calls.feature_de[:, index],
             study.event_of(pair) if window and window.from_event else 0.0,
             study.event_of(pair),
         )
         for index, pair in enumerate(analysis.pairs_in(window))
-    ] + [Column(COMBINED, combined.comparison, combined.scores, combined.threshold, 0.0, event)]
+    ] + [
+        Column(
+            COMBINED, combined.comparison, combined.scores.values, combined.scores.de(combined.threshold), 0.0, event
+        )
+    ]
 
 
 def pathway_grid(analysis: Analysis, pathway: str, window: Window | None = None) -> pd.DataFrame:
-    """One row per gene and pair: gene, pair, feature, score, de, difference. Genes DE in most pairs come first.
+    """One row per gene and pair: gene, pair, feature, score, de, difference, direction.
 
-    `difference` is case minus control (log2), averaged along the curves. Centred curves have equal averages, so
-    with the baseline option the time course uses their later half. The last "pair" is the combined method.
+    `difference` is case minus control (log2) where their curves differ most. Genes DE in most pairs come first, and
+    the last "pair" is the combined method.
     """
     background = analysis.background(window)
     members = background.genes_in(pathway)
@@ -61,16 +66,18 @@ def pathway_grid(analysis: Analysis, pathway: str, window: Window | None = None)
     gene_of = np.repeat(np.arange(len(groups)), sizes)
 
     def cells(column: Column) -> pd.DataFrame:
-        by_score = np.lexsort((-column.scores[features], gene_of))
+        by_score = np.lexsort((-column.scores[features], ~column.de[features], gene_of))
         best = features[by_score[np.cumsum(sizes) - sizes]]
+        gaps = curve_differences(analysis, column.comparison, best, window)
         return pd.DataFrame(
             {
                 "gene": background.genes.names[members],
                 "pair": column.name,
                 "feature": analysis.study.features[best],
                 "score": column.scores[best],
-                "de": column.scores[best] > column.threshold,
-                "difference": mean_difference(analysis, column.comparison, best, window),
+                "de": column.de[best],
+                "difference": peak(gaps),
+                "direction": directions(gaps),
             }
         )
 
@@ -81,12 +88,18 @@ def pathway_grid(analysis: Analysis, pathway: str, window: Window | None = None)
     return grid.iloc[order].reset_index(drop=True)
 
 
-def mean_difference(analysis: Analysis, comparison: Comparison, features: Ints, window: Window | None) -> Floats:
+def curve_differences(analysis: Analysis, comparison: Comparison, features: Ints, window: Window | None) -> Floats:
+    """(features, times): the case's curve less the control's."""
     first, second = comparison.first.times, comparison.second.times
     shared = np.linspace(max(first.min(), second.min()), min(first.max(), second.max()), 12)
-    times = shared[6 * analysis.settings.baseline :] if window is None else window.points[::5]
+    if window is not None:
+        times = window.points[::5]
+    elif analysis.settings.baseline:
+        times = shared[len(shared) // 2 :]  # centred curves always cross, and the later half tells where they went
+    else:
+        times = shared
     case, control = (analysis.scorer.curves(side, times, features).mean for side in comparison.sides[:2])
-    difference: Floats = (case - control).mean(axis=0)
+    difference: Floats = (case - control).T
     return difference
 
 
@@ -102,7 +115,7 @@ def gene_curves(analysis: Analysis, gene: str, window: Window | None = None) -> 
     features, study = analysis.features_named(gene), analysis.study
     scores, points, curves = [], [], []
     for column in columns_of(analysis, window):
-        feature = features[[np.nan_to_num(column.scores[features], nan=-np.inf).argmax()]]
+        feature = features[np.lexsort((-column.scores[features], ~column.de[features]))[:1]]
         score = column.scores[feature[0]]
         limits = np.array([window.start, window.end] if window else [np.nan, np.nan])
         scores.append(
@@ -110,7 +123,7 @@ def gene_curves(analysis: Analysis, gene: str, window: Window | None = None) -> 
                 column.name,
                 study.features[feature[0]],
                 score,
-                score > column.threshold,
+                column.de[feature[0]],
                 column.event,
                 *limits + column.origin,
             )

@@ -1,4 +1,4 @@
-"""The personal view: one pair's own pathways and genes, and the pairs that resemble it."""
+"""The paper's view of one pair: its own pathways and genes, and the pairs that resemble it."""
 
 from dataclasses import dataclass, replace
 
@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.analysis import Analysis
-from persgp_core.details import mean_difference
+from persgp_core.arrays import peak
+from persgp_core.details import curve_differences
 from persgp_core.errors import InputError, listing
 from persgp_core.gp.windows import Window
 from persgp_core.pathways.enrichment import null_of, pathway_table
@@ -48,14 +49,14 @@ def pair_profile(analysis: Analysis, pair: str, window: Window | None = None) ->
         raise InputError(f"Pair {pair} has no DE gene at this threshold. Lower it, or choose another pair.")
     table = pathway_table(analysis.background(window), own, replace(analysis.test(own), z=z[pair].to_numpy()))
 
-    top = np.argsort(-own.scores[:, 0], kind="stable")[: min(_TOP_GENES, own.de.sum())]
+    top = np.lexsort((-own.scores[:, 0], ~own.de[:, 0]))[: min(_TOP_GENES, own.de.sum())]
     groups = [calls.genes.features_of(gene) for gene in top]
     features = np.array([group[np.nanargmax(own.feature_scores[group, 0])] for group in groups])
     comparison = analysis.pair_comparison(analysis.pairs_in(window)[column], window)
     genes = {
         "feature": analysis.study.features[features],
         "score": own.scores[top, 0],
-        "difference": mean_difference(analysis, comparison, features, window),
+        "difference": peak(curve_differences(analysis, comparison, features, window)),
         "other_pairs": calls.de[top].sum(axis=1) - 1,
     }
     shared = (calls.de & own.de).sum(axis=0) / (calls.de | own.de).sum(axis=0)
@@ -65,14 +66,3 @@ def pair_profile(analysis: Analysis, pair: str, window: Window | None = None) ->
         pd.DataFrame(genes, calls.genes.names[top]),
         others.sort_values("pathway_correlation", ascending=False),
     )
-
-
-def clustered(table: pd.DataFrame) -> pd.DataFrame:
-    """Rows and columns in the leaf order of average-linkage clustering."""
-    from scipy.cluster.hierarchy import leaves_list, linkage
-
-    def order(rows: np.ndarray) -> np.ndarray:
-        return leaves_list(linkage(rows, "average", optimal_ordering=True)) if len(rows) > 2 else np.arange(len(rows))
-
-    values = table.to_numpy()
-    return table.iloc[order(values), order(values.T)]

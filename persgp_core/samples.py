@@ -50,7 +50,7 @@ def _simulated() -> Analysis:
 SAMPLES = {
     "flu": Sample("Flu challenge", "Blood of 17 adults in the five days after influenza exposure. Real data.", _flu),
     "tb": Sample(
-        "Tuberculosis study", "Blood of 30 people in the Gambia, each sampled once, for PEEP. Real data.", _tuberculosis
+        "Tuberculosis study", "Blood of 30 people in the Gambia, each sampled once. Real data.", _tuberculosis
     ),
     "simulated": Sample(
         "Simulated study",

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 import pandas as pd
 
 from persgp_core.analysis import Analysis
+from persgp_core.controls.tables import OWN_GENES, SAME_GENES
 from persgp_core.errors import counted, listing
 from persgp_core.gp.windows import Window
+from persgp_core.hits import CONFIRMED, EXPLORATORY, FDR_OF, PAPER, passing
 from persgp_core.methods.peep.analysis import Peep
-from persgp_core.pathways.specificity import CONFIRMED, NO_HIT, UNCHECKED
+from persgp_core.pathways.names import readable
+from persgp_core.results.patients import PatientProfile
 from persgp_core.study.records import CASE, CONTROL, Study
 
 
@@ -35,22 +38,80 @@ def gene_set_sentence(analysis: Analysis) -> str:
 
 
 def period(analysis: Analysis, window: Window | None) -> str:
-    return "whole time course" if window is None else analysis.name_of(window)
+    if window is not None:
+        return analysis.name_of(window)
+    return "whole time course" if analysis.study.has_time else "all samples"
 
 
 def hits_sentence(analysis: Analysis, window: Window | None, table: pd.DataFrame) -> str:
-    """`table` as from `Analysis.pathways`."""
-    counts = table["status"].value_counts()
-    hits = len(table) - int(counts.get(NO_HIT, 0))
-    found = (
-        f"{counted(hits, 'pathway') if hits else 'No pathway'} of {len(table):,} {'stand' if hits > 1 else 'stands'}"
+    """`table` as from `Analysis.pathways`; or from `against_controls`, while the paper's test is still running."""
+    cut_off, test = analysis.settings.fdr, analysis.deciding_test(window)
+    hits = int(passing(table, test, cut_off).sum())
+    found = f"{counted(hits, 'pathway') if hits else 'No pathway'} of {table[FDR_OF[test]].count():,}"
+    where = f"at FDR {cut_off:g} ({period(analysis, window)})"
+    if test == PAPER:
+        verb = "stand" if hits > 1 else "stands"
+        return f"{found} {verb} out by the paper's test {where}. {exploratory_note(analysis, window)}"
+    sentence = f"{found} {'are' if hits > 1 else 'is'} {CONFIRMED} {where}."
+    if FDR_OF[PAPER] in table and table[FDR_OF[PAPER]].count():
+        sentence += f" The paper's test lists {passing(table, PAPER, cut_off).sum():,}."
+    return sentence
+
+
+def exploratory_note(analysis: Analysis, window: Window | None) -> str:
+    """Empty if the test against controls decides the hits."""
+    reason = analysis.why_exploratory(window)
+    return f"The list is {EXPLORATORY}. {reason}" if reason else ""
+
+
+def standing(analysis: Analysis, window: Window | None, pathway: str) -> str:
+    """One set's verdict in the test against controls."""
+    row = analysis.against_controls(window).loc[[pathway]].iloc[0]
+    patterns = {OWN_GENES: "each case moves its own genes", SAME_GENES: "the cases move the same genes"}
+    verdict = f"{row['status'].capitalize()} (FDR {row['specificity_fdr']:.2g})"
+    if row["status"] == CONFIRMED:
+        verdict += f": {patterns.get(row['pattern'], f'the whole pathway goes {row.pattern}')}"
+    return (
+        f"{verdict}. Cases differ by up to {row['log2_difference']:+.2f} log2; in {row['cases']} of "
+        f"{analysis.people(window).cases}, its genes are beyond the healthy range."
     )
-    sentence = f"{found} out at FDR {analysis.settings.fdr:g} ({period(analysis, window)})"
-    if not hits:
-        return f"{sentence}."
-    return f"{sentence}; " + (
-        "not checked against controls." if UNCHECKED in counts else f"{counts.get(CONFIRMED, 0):,} {CONFIRMED}."
+
+
+def paper_standing(analysis: Analysis, window: Window | None, pathway: str) -> str:
+    row = analysis.pathways(window).loc[[pathway]].iloc[0]
+    smallest = 1 / (1 + analysis.settings.permutation_budget(len(analysis.background(window).sets)))
+    limit = " (the smallest possible)" if row["p"] <= smallest else ""
+    return f"The paper's z {row['z']:.1f}, p {row['p']:.2g}{limit}, FDR {row['fdr']:.2g}; {row['status']}."
+
+
+def patient_sentence(subject: str, profile: PatientProfile) -> str:
+    genes, pathways = len(profile.genes), len(profile.pathways)
+    if not pathways and genes <= profile.most_genes_in_a_control:
+        return (
+            f"Nothing stands out in {subject}: no pathway is beyond the healthy range, and "
+            f"{counted(genes, 'gene is', 'genes are')}, where controls have up to {profile.most_genes_in_a_control:,}."
+        )
+    sentence = (
+        f"In {subject}, {counted(genes, 'gene')} and {counted(pathways, 'pathway')} are beyond the healthy range "
+        f"(in controls, up to {profile.most_genes_in_a_control:,} and {profile.most_pathways_in_a_control:,})."
     )
+    if not pathways:
+        return sentence
+    leaders = profile.pathways.loc[profile.pathways["theme"].unique()]
+    if len(own := leaders.index[leaders["only_here"]]):
+        return f"{sentence} Only in this person: {listing(map(readable, own), 2)}."
+    return f"{sentence} Every theme among them is shared with someone else."
+
+
+def scan_sentence(analysis: Analysis, scan: pd.DataFrame, windows: Sequence[Window]) -> str:
+    found, unit = scan.dropna(subset="onset"), analysis.study.time_unit or "time units"
+    count = counted(found["pathway"].nunique(), "pathway stands", "pathways stand")
+    sentence = f"{count} out in at least one of {len(windows)} windows of {windows[0].end - windows[0].start:g} {unit}."
+    if len(found):
+        first = found.sort_values(["onset", "p"]).iloc[0]
+        clock = f"{unit} from the event" if windows[0].from_event else unit
+        sentence += f" The first is {readable(first['pathway'])}, by {first['onset']:.3g} {clock}."
+    return f"{sentence} {exploratory_note(analysis, None)}".strip()
 
 
 def pool_sentence(peep: Peep) -> str:

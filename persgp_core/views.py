@@ -1,33 +1,46 @@
 """The figures of the personalised analysis, each of which can be drawn again from a `Recipe`."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from itertools import zip_longest
 
-import numpy as np
 import pandas as pd
 
-from persgp_core import personal
 from persgp_core.analysis import Analysis
-from persgp_core.charts import genes, pathways, robustness, themes, thresholds
+from persgp_core.charts import genes, pathways, themes, thresholds
 from persgp_core.charts import personal as personal_charts
+from persgp_core.charts.band import on_the_band
 from persgp_core.charts.figure import Figure, Recipe, time_title
+from persgp_core.controls.tables import gene_support
 from persgp_core.details import COMBINED, gene_curves, pathway_grid
-from persgp_core.errors import InputError
+from persgp_core.errors import InputError, counted
 from persgp_core.gp.windows import Window
+from persgp_core.hits import CONTROLS, PAPER, Test
 from persgp_core.pathways.names import readable
 from persgp_core.pathways.themes import Themes, group_hits
-from persgp_core.sentences import period
+from persgp_core.results.courses import gene_band, pathway_activity, patient_grid
+from persgp_core.results.patients import patient_profile, patient_themes, standing_table
+from persgp_core.sentences import paper_standing, period, standing
+from persgp_core.study.records import CASE
 
 
 def score_name(window: Window | None) -> str:
     return "BF" if window is None else "KL"
 
 
-def themes_of(analysis: Analysis, window: Window | None, hits: pd.Index) -> Themes:
-    def group() -> Themes:
-        return group_hits(analysis.background(window), analysis.calls(window).de.sum(axis=1), hits)
+def themes_of(analysis: Analysis, window: Window | None, test: Test, hits: pd.Index) -> Themes:
+    """A gene weighs by the pairs in which it is DE, or by the cases that it sets apart from the controls."""
 
-    return analysis.cache.remember(("themes", analysis, window, hits), group)
+    def group() -> Themes:
+        if test == PAPER:
+            return group_hits(analysis.background(window), analysis.calls(window).de.sum(axis=1), hits)
+        taking_part = analysis.participants(window)
+        # Every gene weighs something, since a whole pathway can move with no single gene standing out.
+        weights = 1 + 4 * gene_support(analysis.cache, taking_part, analysis.settings.bf)
+        return group_hits(analysis.sets_within(taking_part.genes), weights, hits)
+
+    return analysis.cache.remember(("themes", analysis, window, test, hits), group)
 
 
 def by_theme(hits: pd.DataFrame, grouping: Themes) -> pd.DataFrame:
@@ -36,50 +49,68 @@ def by_theme(hits: pd.DataFrame, grouping: Themes) -> pd.DataFrame:
     return hits.assign(sets=sizes).dropna(subset="sets").astype({"sets": int})
 
 
-def pathway_themes(analysis: Analysis, window: Window | None = None) -> pd.DataFrame:
+def pathway_themes(analysis: Analysis, window: Window | None = None, test: Test | None = None) -> pd.DataFrame:
     """The hits, each with the leader of its theme."""
-    hits = analysis.hits(window)
-    return hits.assign(theme=themes_of(analysis, window, hits.index).leaders)
+    hits = analysis.hits(window, test)
+    return hits.assign(theme=themes_of(analysis, window, test or analysis.deciding_test(window), hits.index).leaders)
+
+
+def ranking_title(analysis: Analysis, window: Window | None, test: Test, what: str) -> str:
+    return f"Top {what}{' by the paper’s test' if test == PAPER else ''}, {period(analysis, window)}"
+
+
+def can_draw(recipe: Recipe | None) -> bool:
+    return recipe is not None and recipe.kind in _DRAWERS
 
 
 def draw(analysis: Analysis, recipe: Recipe) -> Figure:
-    if recipe.kind not in _DRAWERS:
+    if not can_draw(recipe):
         raise InputError("This chart cannot be drawn again.")
     return replace(_DRAWERS[recipe.kind](analysis, recipe), recipe=recipe)
 
 
 def _ranked(analysis: Analysis, recipe: Recipe) -> Figure:
-    table, hits = analysis.pathways(recipe.window), analysis.hits(recipe.window)
+    window, test = recipe.window, recipe.test
+    table, hits = analysis.listed(window, test), analysis.listed_hits(window, test)
     themed = recipe.kind == "themes" and len(hits) > 0
-    table = by_theme(hits, themes_of(analysis, recipe.window, hits.index)) if themed else table
-    title = f"Top {'themes' if themed else 'pathways'}, {period(analysis, recipe.window)}"
-    return pathways.ranked_pathways(table.head(recipe.rows), title)
+    table = by_theme(hits, themes_of(analysis, window, test, hits.index)) if themed else table
+    title = ranking_title(analysis, window, test, "themes" if themed else "pathways")
+    return pathways.ranked_pathways(table.head(recipe.rows), test, title)
 
 
 def _map(analysis: Analysis, recipe: Recipe) -> Figure:
-    if (hits := analysis.hits(recipe.window)).empty:
+    if (hits := analysis.listed_hits(recipe.window, recipe.test)).empty:
         raise InputError("There is no hit to map at these settings.")
-    return themes.enrichment_map(hits, themes_of(analysis, recipe.window, hits.index))
+    return themes.enrichment_map(hits, themes_of(analysis, recipe.window, recipe.test, hits.index), recipe.test)
 
 
 def _pathway(analysis: Analysis, recipe: Recipe) -> Figure:
-    return pathway_figure(analysis, recipe, analysis.pathways(recipe.window))
+    name, window = recipe.subject, recipe.window
+    if recipe.test == CONTROLS:
+        return pathways.patient_grid(patient_grid(analysis, name, window), f"{readable(name)}: genes", recipe.rows)
+    figure = pathways.pair_grid(pathway_grid(analysis, name, window), readable(name), score_name(window), recipe.rows)
+    return replace(figure, caption=f"{paper_standing(analysis, window, name)} {figure.caption}")
 
 
-def pathway_figure(analysis: Analysis, recipe: Recipe, table: pd.DataFrame) -> Figure:
-    """`table` may still lack its verdicts."""
-    grid = pathway_grid(analysis, recipe.subject, recipe.window)
-    figure = pathways.gene_grid(grid, readable(recipe.subject), score_name(recipe.window), recipe.rows)
-    row = table.loc[[recipe.subject]].iloc[0]
-    at_limit = row["p"] <= 1 / (1 + analysis.settings.permutation_budget(len(table)))
-    standing = f"z {row['z']:.1f}, p {row['p']:.2g}{' (the smallest possible)' * int(at_limit)}, FDR {row['fdr']:.2g}"
-    return replace(figure, caption=f"{standing}: {row['status']}. {figure.caption}", recipe=recipe)
+def _activity(analysis: Analysis, recipe: Recipe) -> Figure:
+    course = pathway_activity(analysis, recipe.subject, recipe.window)
+    caption = "" if analysis.why_exploratory(recipe.window) else standing(analysis, recipe.window, recipe.subject)
+    return on_the_band(course, readable(recipe.subject), _clock(analysis, recipe), "Activity (log2)", caption)
 
 
-def _evidence(analysis: Analysis, recipe: Recipe) -> Figure:
-    analysis.background(recipe.window).genes_in(recipe.subject)
-    figure = robustness.control_evidence(analysis.specificity(recipe.window), recipe.subject)
-    return replace(figure, title=f"{readable(recipe.subject)}: {figure.title}")
+def _band(analysis: Analysis, recipe: Recipe) -> Figure:
+    course = gene_band(analysis, recipe.subject, recipe.window)
+    cases = course.points[course.points["group"] == CASE].groupby("subject")["beyond"].first()
+    title = (
+        f"{recipe.subject} is beyond the healthy range in {cases.sum()} of {counted(len(cases), 'case')}, "
+        f"{period(analysis, recipe.window)}"
+    )
+    return on_the_band(course, title, _clock(analysis, recipe), "log2 level", "")
+
+
+def _clock(analysis: Analysis, recipe: Recipe) -> str:
+    title = time_title(analysis.study.time_unit)
+    return f"{title} from the event" if recipe.window and recipe.window.from_event else title
 
 
 def _gene(analysis: Analysis, recipe: Recipe) -> Figure:
@@ -91,27 +122,36 @@ def _gene(analysis: Analysis, recipe: Recipe) -> Figure:
 
 
 def _counts(analysis: Analysis, recipe: Recipe) -> Figure:
-    checked = analysis.settings.specificity and analysis.why_unchecked(recipe.window) is None
-    return thresholds.de_counts(
-        analysis.calls(recipe.window).counts, analysis.control_counts(recipe.window) if checked else None
-    )
+    between_controls = None
+    if analysis.settings.specificity:
+        with suppress(InputError):  # no two pairs have a control of their own
+            between_controls = analysis.control_counts(recipe.window)
+    return thresholds.de_counts(analysis.calls(recipe.window).counts, between_controls)
 
 
-def _side_by_side(analysis: Analysis, recipe: Recipe) -> Figure:
-    z, table = personal.pathways_by_pair(analysis, recipe.window), analysis.enrichment(recipe.window)
-    hits = table.index[table["fdr"] <= analysis.settings.fdr]
-    leaders = themes_of(analysis, recipe.window, hits).leaders.unique()[: recipe.rows // 2]
-    own_best = z.index[np.argsort(-z.to_numpy(), axis=0)[: recipe.rows].ravel()]
-    return personal_charts.pairs_side_by_side(
-        personal.clustered(z.loc[list(dict.fromkeys([*leaders, *own_best]))[: recipe.rows]])
-    )
+def _people(analysis: Analysis, recipe: Recipe) -> Figure:
+    """The leading themes, then the cases' own leading sets in turn."""
+    window, cases = recipe.window, analysis.people(recipe.window).cases
+    z, beyond = standing_table(analysis, window)
+    shown: list[str] = []
+    if analysis.deciding_test(window) == CONTROLS:
+        hits = analysis.listed_hits(window, CONTROLS).index
+        shown += list(themes_of(analysis, window, CONTROLS, hits).leaders.unique()[: recipe.rows // 2])
+    own = [patient_themes(analysis, name, window) for name in beyond.iloc[:, :cases].sum().nlargest(recipe.rows).index]
+    shown += [name for turn in zip_longest(*own) for name in turn if name is not None]
+    shown = list(dict.fromkeys(shown))[: recipe.rows]
+    if not shown:
+        raise InputError("No pathway is a hit, or lies beyond the healthy range in any case.")
+    return personal_charts.people_side_by_side(z.loc[shown], beyond.loc[shown], cases)
 
 
-def _own(analysis: Analysis, recipe: Recipe) -> Figure:
-    profile = personal.pair_profile(analysis, recipe.subject, recipe.window)
-    if recipe.kind == "own genes":
-        return personal_charts.own_genes(profile, recipe.subject, score_name(recipe.window), recipe.rows)
-    return personal_charts.own_pathways(profile, recipe.subject, analysis.settings.fdr, recipe.rows)
+def _patient(analysis: Analysis, recipe: Recipe) -> Figure:
+    profile = patient_profile(analysis, recipe.subject, recipe.window)
+    what = "gene" if recipe.kind == "patient genes" else "pathway"
+    if (profile.genes if what == "gene" else profile.pathways).empty:
+        raise InputError(f"No {what} lies beyond the healthy range in {recipe.subject} at these settings.")
+    chart = personal_charts.own_genes if what == "gene" else personal_charts.own_pathways
+    return chart(profile, recipe.subject, recipe.rows)
 
 
 _DRAWERS: dict[str, Callable[[Analysis, Recipe], Figure]] = {
@@ -119,12 +159,13 @@ _DRAWERS: dict[str, Callable[[Analysis, Recipe], Figure]] = {
     "ranked": _ranked,
     "map": _map,
     "pathway": _pathway,
-    "evidence": _evidence,
+    "activity": _activity,
+    "band": _band,
     "gene": _gene,
     "counts": _counts,
-    "side by side": _side_by_side,
-    "own pathways": _own,
-    "own genes": _own,
+    "people": _people,
+    "patient pathways": _patient,
+    "patient genes": _patient,
     "bf": lambda analysis, _: thresholds.bf_distribution(analysis.scores().to_numpy(), analysis.settings.bf),
     "overlap": lambda analysis, recipe: thresholds.de_overlap(analysis.calls(recipe.window)),
 }

@@ -10,7 +10,7 @@ from scipy import stats
 from persgp_core import Analysis, Priors, Settings, Window, gene_curves, load_study
 from persgp_core.gp.curves import predict
 from persgp_core.gp.posterior import log_evidence
-from persgp_core.gp.priors import default_length_scale
+from persgp_core.gp.priors import study_length_scale
 from persgp_core.gp.threshold import derive_kl_threshold
 from tests.dense_gp import dense_fit
 from tests.inputs import DATA, longitudinal
@@ -112,9 +112,9 @@ def test_the_baseline_option_ignores_a_lasting_difference():
         ([0, 12, 48, 108], "hours", 27),
     ],
 )
-def test_default_length_scale(times, unit, expected):
+def test_study_length_scale(times, unit, expected):
     study = longitudinal(np.ones((1, 2, 4)), times, ["case", "control"], time_unit=unit)
-    assert default_length_scale(study)[0] == pytest.approx(expected)
+    assert study_length_scale(study)[0] == pytest.approx(expected)
 
 
 def test_the_kl_threshold_is_the_mode_of_scipys_density_on_a_log_axis():

@@ -72,8 +72,8 @@ def section(name: str, titles: Sequence[str]) -> str:
 
 def bf_slider(key: str, value: float, change: Callable[[float], object]) -> None:
     tip = (
-        "A gene is differentially expressed (DE) in a pair if its log Bayes factor is above this. "
-        "At 4, separate curves for case and control are 55 times as likely as one joint curve."
+        "A gene is beyond the healthy range in a person, or differentially expressed (DE) in a pair, if its log Bayes "
+        "factor is above this. At 4, a difference explains the data 55 times as well as none."
     )
     limits = {"min_value": min(0.0, value), "max_value": max(20.0, value)}
     bound(st.slider, "BF threshold", key, float(value), change, step=0.5, format="%g", help=tip, **limits)

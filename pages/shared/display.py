@@ -23,7 +23,7 @@ OnPick = Callable[[dict[str, Any]], object]
 _MOST_ROWS = 5000
 _PAGE_FONT = "Source Sans, sans-serif"  # which Streamlit gives to axes and legends in any case
 _PADDING = {"top": 4, "left": 2, "right": 4, "bottom": 2}
-_COLUMNS: dict[str, tuple[str, str, str | None]] = {
+_COLUMNS: dict[str, tuple[str, str | None, str | None]] = {
     "size": ("Genes", "%d", "Genes of the set that were tested"),
     "score": ("Score", "%.3g", "Geometric mean over pairs of the share of DE genes that lie in the set"),
     "z": ("z", "%.1f", "Standard deviations above what chance gives"),
@@ -34,14 +34,16 @@ _COLUMNS: dict[str, tuple[str, str, str | None]] = {
         "The time during which both were followed, over that during which either was",
     ),
     "missing": ("Missing", "percent", None),
-    "specificity_p": (
-        "Specificity p",
-        "%.2g",
-        "From swapping cases and controls within pairs; 0.05 or less confirms a hit",
-    ),
-    "sets": ("Hits", "%d", "Hits that rest on the same DE genes"),
-    "pathway_correlation": ("Pathways alike", "%.2f", "The correlation of the two pairs' z over all sets"),
-    "shared_genes": ("DE genes shared", "percent", "Of those DE in either pair"),
+    "specificity_p": ("p against controls", "%.2g", "The share of shuffles of the people that look as extreme"),
+    "specificity_fdr": ("FDR against controls", "%.2g", "At or under the cut-off, the pathway is a hit"),
+    "pattern": ("Pattern", None, "Cases move their own genes, the same genes, or the whole pathway up or down"),
+    "log2_difference": ("Difference (log2)", "%+.2f", "Cases less controls, where they differ most"),
+    "cases": ("Cases", "%d", "Cases in whom its genes are beyond the healthy range"),
+    "cases_beyond": ("Cases", "%d", "Cases in whom the gene is beyond the healthy range"),
+    "shared_bf": ("Shared BF", "%.1f", "The log Bayes factor that the groups differ"),
+    "own_bf": ("BF", "%.1f", "The log Bayes factor that this person differs from the controls"),
+    "onset": ("Onset", "%.3g", "The time of the last sample in the first window that passes"),
+    "sets": ("Hits", "%d", "Hits that rest on the same genes"),
     "log_fc": ("log2 fold change", "%.2f", "Cases minus controls"),
     "jaccard": ("Genes shared", "percent", "The Jaccard index"),
     "share_of_pool": ("Share of the pool", "percent", None),
@@ -157,11 +159,11 @@ def show_table(table: pd.DataFrame, name: str, on_pick: Callable[[Any], object] 
     if "pathway" in shown:
         shown["pathway"] = shown["pathway"].map(readable)
         config["pathway"] = st.column_config.TextColumn("Pathway", width=370)
-    if "genes" in shown and shown["genes"].dtype.kind not in "if":
-        shown["genes"] = (
-            shown["genes"].str.slice(0, 150).str.replace(r"^(.{130,}?);.*", r"\1;…", regex=True).str.replace(";", ", ")
+    for lists in {"genes", "leading_genes"} & set(shown.select_dtypes("str")):
+        shown[lists] = (
+            shown[lists].str.slice(0, 150).str.replace(r"^(.{130,}?);.*", r"\1;…", regex=True).str.replace(";", ", ")
         )
-        config["genes"] = st.column_config.TextColumn("DE genes", width="large")
+        config[lists] = st.column_config.TextColumn("Leading genes", width="large")
     if on_pick is not None:
         # A selection is a position, so it must not outlive the rows that it was made in.
         state = f"{name}-rows-{digest(table.index[:_MOST_ROWS])[:12]}"

@@ -72,19 +72,17 @@ def _sidebar(workspace: Workspace, title: str) -> None:
         label(study.name)
         design = counted(len(study.pairs), "pair") if study.pairs else counted(len(study.subjects), "subject")
         remark(f"{design}, {counted(len(study.features), 'feature')}")
-    if not study.has_time:
-        return
     if title in FIVE_METHODS:
         remark(f"The settings below do not affect {title}.")
-    names = list(analysis.windows)
-    option(
-        st.selectbox,
-        "Analysis",
-        "analysis",
-        TIME_COURSE,
-        options=names,
-        format_func=lambda name: name.replace(TIME_COURSE, "Whole time course"),
-    )
+    if study.has_time:
+        option(
+            st.selectbox,
+            "Analysis",
+            "analysis",
+            TIME_COURSE,
+            options=list(analysis.windows),
+            format_func=lambda name: name.replace(TIME_COURSE, "Whole time course"),
+        )
     bf_slider("bf", analysis.settings.bf, lambda bf: workspace.change_settings(bf=bf))
     window = workspace.window
     with st.container(horizontal=True, wrap=False):
@@ -99,7 +97,7 @@ def _sidebar(workspace: Workspace, title: str) -> None:
             help="The share of false hits that you accept.",
         )
         if window is not None:
-            tip = "In a window, a gene is DE if its KL-score is above this. Empty, it follows the BF threshold."
+            tip = "In the paper's test, a gene is DE above this KL-score. Empty, it follows the BF threshold."
             setting(
                 optional_number,
                 "KL threshold",

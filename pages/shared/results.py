@@ -1,18 +1,20 @@
 """What the results pages need before they can be drawn."""
 
+from collections.abc import Callable
+
 import pandas as pd
 import streamlit as st
 
 from pages.shared.background import PageEnds, needed, when_ready
 from pages.shared.navigation import link
-from pages.shared.text import bullets, explain
+from pages.shared.text import bullets, explain, remark, warn
 from pages.shared.workspace import current_workspace
 from persgp_core.analysis import Analysis
-from persgp_core.caveats import caveats
+from persgp_core.caveats import caveats, warnings
 from persgp_core.errors import InputError
 from persgp_core.gp.windows import Window
+from persgp_core.hits import Test
 from persgp_core.pathways.enrichment import GeneCalls
-from persgp_core.pathways.specificity import with_verdicts
 from persgp_core.report.pins import Pin, default_pins
 
 
@@ -25,16 +27,32 @@ def loaded_analysis() -> Analysis:
     return analysis
 
 
+def testable_analysis() -> tuple[Analysis, Window | None]:
+    """The analysis, and the window chosen in the sidebar, if either test can use them."""
+    return _analysis_that_passes(Analysis.check_testable)
+
+
 def paired_analysis() -> tuple[Analysis, Window | None]:
-    """The analysis, and the window chosen in the sidebar."""
-    analysis, window = loaded_analysis(), current_workspace().window
+    return _analysis_that_passes(Analysis.pairs_in)
+
+
+def has_pairs(analysis: Analysis, window: Window | None) -> bool:
+    """If not, says why the paper's part of a page is absent."""
     try:
         analysis.pairs_in(window)
     except InputError as error:
+        remark(f"The paper's pair-by-pair analysis is not shown. {error}")
+        return False
+    return True
+
+
+def _analysis_that_passes(check: Callable[[Analysis, Window | None], object]) -> tuple[Analysis, Window | None]:
+    analysis, window = loaded_analysis(), current_workspace().window
+    try:
+        check(analysis, window)
+    except InputError as error:
         explain(error)
         link("pairs" if analysis.study.has_time and len(analysis.study.labels) == 2 else "data")
-        if not analysis.study.has_time:
-            link("peep", "PEEP needs no times")
         raise PageEnds from None
     return analysis, window
 
@@ -43,14 +61,23 @@ def gene_calls(analysis: Analysis, window: Window | None) -> GeneCalls:
     return needed("calls", window, lambda: analysis.calls(window))
 
 
-def pathway_results(analysis: Analysis, window: Window | None, slot: str = "") -> pd.DataFrame:
-    """The hits at once, and their verdicts when the check against controls has caught up."""
-    table = needed(f"pathways{slot}", window, lambda: analysis.enrichment(window))
-    checked = when_ready(f"verdicts{slot}", window, lambda: analysis.pathways(window), patience=0.12)
-    return with_verdicts(table, None, analysis.settings.fdr) if checked is None else checked
+def hit_list(analysis: Analysis, window: Window | None, test: Test, slot: str = "") -> pd.DataFrame:
+    """One test's ranking. The one against controls does not wait for the paper's."""
+    return needed(f"{test} list{slot}", window, lambda: analysis.listed(window, test))
+
+
+def both_tests(analysis: Analysis, window: Window | None) -> pd.DataFrame | None:
+    """`Analysis.pathways`; or None, with a progress bar, while the paper's permutations run."""
+    return when_ready("both tests", window, lambda: analysis.pathways(window), patience=0.05)
+
+
+def show_warnings(analysis: Analysis, window: Window | None) -> None:
+    for warning in needed("warnings", window, lambda: warnings(analysis, window)):
+        warn(warning)
 
 
 def show_caveats(analysis: Analysis, window: Window | None) -> None:
+    """Call it once both tests have run."""
     if notes := caveats(analysis, window):
         with st.container(border=True):
             bullets(notes)

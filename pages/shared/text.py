@@ -45,3 +45,7 @@ def explain(message: object) -> None:
 
 def caution(message: object) -> None:
     st.warning(escaped(str(message)), icon=":material/history:")
+
+
+def warn(message: object) -> None:
+    st.warning(escaped(str(message)), icon=":material/warning:")

@@ -14,6 +14,7 @@ from persgp_core.analysis import Analysis
 from persgp_core.cache import Cache, default_folder
 from persgp_core.digest import digest
 from persgp_core.gp.windows import Window
+from persgp_core.hits import CONTROLS, Test
 from persgp_core.project.contents import Project
 from persgp_core.report.pins import Pin
 from persgp_core.study.build import build_study, revise
@@ -58,8 +59,8 @@ class Workspace:
                 job.cancel()
             self.analysis, self.pins, self.view, self.draft, self.saved, self._jobs = None, (), {}, {}, None, {}
 
-    def show_pathway(self, pathway: str) -> None:
-        self.view.update(pathway=pathway, scope="All sets", query="", collections=[])
+    def show_pathway(self, pathway: str, test: Test = CONTROLS) -> None:
+        self.view.update(pathway=pathway, test=test, scope="All sets", query="", collections=[])
         self.next_page = "pathways"
 
     def show_gene(self, gene: str) -> None:
@@ -80,7 +81,7 @@ class Workspace:
     def add_window(self, window: Window) -> None:
         """And make it the analysis that is shown."""
         assert self.analysis is not None
-        self.analysis.pairs_in(window)
+        self.analysis.check_testable(window)
         self.change_settings(windows=(*self.analysis.settings.windows, window))
         self.view["analysis"] = self.analysis.name_of(window)
 

@@ -7,6 +7,9 @@ import pandas as pd
 from persgp_core.charts.figure import Figure, chart_of, pick, tips
 from persgp_core.charts.theme import ACCENT, FAINT, INK, MUTED, coded
 from persgp_core.checks.replication import Replication
+from persgp_core.errors import listing
+from persgp_core.hits import EXPLORATORY
+from persgp_core.methods.catalogue import METHODS
 from persgp_core.pathways.names import readable
 
 _MOST_BARS = 16
@@ -31,7 +34,9 @@ def hit_counts(counts: pd.DataFrame) -> Figure:
         ),
         bars.mark_text(align="left", dx=4).encode(text=alt.Text("hits:Q", format=",")),
     ).properties(width=560, height=len(counts) * (17 * counts.shape[1] + 18))
-    return Figure.of("Hits of each method", "", chart, counts=rows)
+    exploratory = [name for name in counts.columns if METHODS[name].exploratory]
+    caption = f"What {listing(exploratory)} find is {EXPLORATORY}." if exploratory else ""
+    return Figure.of("Hits of each method", caption, chart, counts=rows)
 
 
 def upset(patterns: "pd.Series[str]", names: list[str], title: str, selected: str | None = None) -> Figure:

@@ -11,6 +11,7 @@ from altair.utils.schemapi import disable_debug_mode
 
 from persgp_core.charts.theme import CONFIG, LARGE_CONFIG
 from persgp_core.gp.windows import Window
+from persgp_core.hits import PAPER, Test
 
 ImageFormat = Literal["svg", "png", "pdf"]
 PICK = "pick"  # the name of a chart's click selection
@@ -25,8 +26,9 @@ class Recipe:
 
     kind: str
     window: Window | None = None
-    subject: str = ""  # a pathway, gene or pair
+    subject: str = ""  # a pathway, gene or person
     rows: int = 20
+    test: Test = PAPER  # whose list or calls; projects that name none are from when there was only the paper's
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ import altair as alt
 import pandas as pd
 
 from persgp_core.charts.figure import Figure, chart_of, pick, shortened, tips
+from persgp_core.charts.theme import CASE_COLOUR, CONTROL_COLOUR
 from persgp_core.pathways.names import readable
 from persgp_core.study.identifiers import numbered
 
@@ -29,8 +30,12 @@ def pathway_heat_map(
     legend: dict[str, Any] | None = None,
     labels: list[str] | None = None,
     clickable: bool = False,
+    controls_from: int | None = None,
 ) -> Figure:
-    """`values` is pathways x columns, in the order to be drawn. `marked` cells get a dot."""
+    """`values` is pathways x columns, in the order to be drawn. `marked` cells get a dot.
+
+    The columns from position `controls_from` on are named in the controls' colour.
+    """
     names = [str(column) for column in values.columns]
     cells = pd.DataFrame(
         {
@@ -46,10 +51,12 @@ def pathway_heat_map(
     named = len(values) <= _MOST_NAMED
     step = max(min(440 // len(names), 44), 9)
     upright = 8 * max(map(len, names)) <= step + 4
+    axis = alt.Axis(labelAngle=0 if upright else -90, labelOverlap="greedy")
+    if controls_from is not None:
+        is_control = f"indexof(domain('x'), datum.value) >= {controls_from}"
+        axis.labelColor = alt.ExprRef(f"{is_control} ? '{CONTROL_COLOUR}' : '{CASE_COLOUR}'")
     base = chart_of("cells").encode(
-        alt.X(
-            "column:N", title=columns, sort=None, axis=alt.Axis(labelAngle=0 if upright else -90, labelOverlap="greedy")
-        ),
+        alt.X("column:N", title=columns, sort=None, axis=axis),
         alt.Y("label:N", title=None, sort=None, axis=alt.Axis(labels=named)),
         tooltip=tips(label="Pathway", column=columns, value=f"{measure}|.3~g"),
     )

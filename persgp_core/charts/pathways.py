@@ -6,11 +6,42 @@ import pandas as pd
 
 from persgp_core.charts.figure import Figure, chart_of, pick, shortened, tips
 from persgp_core.charts.theme import ACCENT, CASE_COLOUR, CATEGORIES, CONTROL_COLOUR, FAINT, MUTED, coded
+from persgp_core.controls import tables
 from persgp_core.details import COMBINED
+from persgp_core.hits import CONFIRMED, CONTROLS, EXPLORATORY, NO_HIT, UNCHECKED, UNCONFIRMED, Test
 from persgp_core.pathways.names import readable
-from persgp_core.pathways.specificity import CONFIRMED, NO_HIT, UNCHECKED, UNCONFIRMED
+from persgp_core.results.courses import ALL_CASES
+from persgp_core.results.directions import DOWN, MIXED, UP
 
 STATUS_COLOURS = {CONFIRMED: ACCENT, UNCONFIRMED: CATEGORIES[1], UNCHECKED: CATEGORIES[4], NO_HIT: MUTED}
+PATTERN_COLOURS = {
+    tables.SAME_GENES: ACCENT,
+    tables.OWN_GENES: CATEGORIES[8],
+    tables.UP: CASE_COLOUR,
+    tables.DOWN: CONTROL_COLOUR,
+    NO_HIT: MUTED,
+}
+_CALLS = {
+    UP: (CASE_COLOUR, "triangle-up"),
+    DOWN: (CONTROL_COLOUR, "triangle-down"),
+    MIXED: (CATEGORIES[8], "diamond"),
+    "no call": (MUTED, "circle"),
+    "untested": (MUTED, "cross"),
+}
+
+
+def coloured_by(table: pd.DataFrame, test: Test) -> tuple["pd.Series[str]", dict[str, str]]:
+    """What colours a set: a hit's pattern, or in the paper's list whether it is confirmed."""
+    if test == CONTROLS:
+        return table["pattern"].where(table["status"] == CONFIRMED, NO_HIT), PATTERN_COLOURS
+    return table["status"], STATUS_COLOURS
+
+
+def with_theme_sizes(rows: pd.DataFrame) -> pd.DataFrame:
+    """Where a row stands for several sets, its name says so."""
+    if "sets" not in rows:
+        return rows
+    return rows.assign(suffix=[f" + {count - 1} alike" if count > 1 else "" for count in rows["sets"]])
 
 
 def ranked_bars(
@@ -21,7 +52,7 @@ def ranked_bars(
     rows = rows.assign(name=names, label=[shortened(name, 68) for name in names], selected=rows["pathway"] == selected)
     present = {status: colour for status, colour in colours.items() if status in set(rows["status"])}
     base = chart_of("rows").encode(
-        alt.Y("pathway:N", sort=None, axis=None), tooltip=tips(name="Pathway", status="Status", **tooltips)
+        alt.Y("pathway:N", sort=None, axis=None), tooltip=tips(name="Pathway", status="Finding", **tooltips)
     )
     shade = alt.Color("selected:N", scale=alt.Scale(domain=[True, False], range=[FAINT, "transparent"]), legend=None)
     bars = base.mark_bar(height=9, yOffset=8, cornerRadiusEnd=2, cursor="pointer").encode(
@@ -36,67 +67,98 @@ def ranked_bars(
     return chart.resolve_scale(color="independent").properties(width=560, height=alt.Step(33)), rows
 
 
-def ranked_pathways(table: pd.DataFrame, title: str, selected: str | None = None) -> Figure:
-    """`table` is the top of a pathway table, with a column `status`."""
-    rows = table.drop(columns="genes").assign(value=table["z"]).reset_index()
-    if "sets" in rows:
-        rows["suffix"] = [f" + {count - 1} alike" * (count > 1) for count in rows["sets"]]
-    tooltips = {
-        "size": "Genes|,",
-        "z": "z|.1f",
-        "p": "p|.2~g",
-        "fdr": "FDR|.2~g",
-        "specificity_p": "Specificity p|.2~g",
-    }
-    chart, rows = ranked_bars(rows, "Enrichment (z)", STATUS_COLOURS, tooltips, selected)
-    return Figure.of(title, "Ordered by p-value, then z: the score's distance from chance.", chart, rows=rows)
+def ranked_pathways(table: pd.DataFrame, test: Test, title: str, selected: str | None = None) -> Figure:
+    """`table` is the top of that test's ranking."""
+    status, colours = coloured_by(table, test)
+    if test == CONTROLS:
+        tooltips = {
+            "specificity_fdr": "FDR|.2~g",
+            "log2_difference": "Difference (log2)|+.2f",
+            "cases": "Cases beyond the range|d",
+        }
+        value, measure = -np.log10(table["pattern_p"]), "Evidence against controls (−log10 p)"
+        caption = (
+            "Same genes: all cases move the same few. Own genes: each case moves its own. "
+            "Up or down: the whole pathway moves."
+        )
+    else:
+        tooltips = {"z": "z|.1f", "p": "p|.2~g", "fdr": "FDR|.2~g"}
+        value, measure = table["z"], "Enrichment (z)"
+        caption = f"The paper's test, ordered by p, then z. Unless confirmed, a pathway is {EXPLORATORY}."
+    tooltips = {"size": "Genes|,"} | tooltips
+    rows = table.filter(["sets", *tooltips]).astype(dict.fromkeys(tooltips, float)).assign(value=value, status=status)
+    chart, rows = ranked_bars(with_theme_sizes(rows.reset_index()), measure, colours, tooltips, selected)
+    return Figure.of(title, caption, chart, rows=rows)
 
 
-def gene_grid(grid: pd.DataFrame, title: str, score_name: str, most: int = 20) -> Figure:
+def pair_grid(grid: pd.DataFrame, title: str, score_name: str, most: int) -> Figure:
     """`grid` as from `pathway_grid`."""
-    genes, pairs = grid["gene"].unique(), grid["pair"].unique()
+    called = grid.loc[grid["de"] & (grid["pair"] != COMBINED), "gene"].nunique()
+    caption = (
+        f"{called} of its {grid['gene'].nunique()} genes are DE in at least one pair. “All” pools cases and "
+        "controls, and is exploratory. Arrows point where case and control differ most."
+    )
+    return _gene_grid(grid, ("pair", "de"), title, caption, score_name, most)
+
+
+def patient_grid(grid: pd.DataFrame, title: str, most: int) -> Figure:
+    """`grid` as from `results.courses.patient_grid`."""
+    called = grid.loc[grid["beyond"] & (grid["subject"] != ALL_CASES), "gene"].nunique()
+    caption = (
+        f"{called} of its {grid['gene'].nunique()} genes are beyond the healthy range in at least one case. "
+        "“All” marks a difference that the cases share."
+    )
+    return _gene_grid(grid, ("subject", "beyond"), title, caption, "BF", most)
+
+
+def _gene_grid(
+    grid: pd.DataFrame, fields: tuple[str, str], title: str, caption: str, score_name: str, most: int
+) -> Figure:
+    """`fields` name the grid's columns, of which the last pools the others, and its calls."""
+    column, called = fields
+    genes, pairs = grid["gene"].unique(), grid[column].unique()
     cells = grid[grid["gene"].isin(genes[:most])]
-    calls = {"up in the case": CASE_COLOUR, "down in the case": CONTROL_COLOUR, "not DE": MUTED, "untested": MUTED}
-    kinds = [cells["de"] & (cells["difference"] >= 0), cells["de"], cells["score"].notna()]
-    cells = cells.assign(call=np.select(kinds, list(calls)[:3], "untested"))
-    shown = list(calls)[: 3 + cells["score"].isna().any()]
+    cells = cells.assign(
+        call=np.select([cells[called], cells["score"].notna()], [cells["direction"], "no call"], "untested")
+    )
+    shown = {call: look for call, look in _CALLS.items() if call in {UP, DOWN, *cells["call"]}}
     narrow = len(pairs) < 10 and max(map(len, pairs[:-1])) < 6
     base = chart_of("cells").encode(
         alt.X(
-            "pair:N",
+            f"{column}:N",
             title=None,
             sort=None,
             axis=alt.Axis(
                 orient="top",
                 labelAngle=0 if narrow else -50,
-                labelExpr=f"datum.value == '{COMBINED}' ? 'all' : datum.value",
+                labelExpr=f"datum.value == '{pairs[-1]}' ? 'all' : datum.value",
             ),
         ),
         alt.Y("gene:N", title=None, sort=None),
         tooltip=tips(
             gene="Gene",
             feature="Feature",
-            pair="Pair",
+            **{column: column.capitalize()},
             call="Call",
             score=f"{score_name}|,.1f",
-            difference="Mean difference (log2)|+.2f",
+            difference="Largest difference (log2)|+.2f",
         ),
     )
     legend = alt.Legend(orient="bottom", symbolSize=110, columnPadding=6)
     marks = base.mark_point(filled=True, opacity=1).encode(
-        coded("call", {call: calls[call] for call in shown}, legend=legend),
+        coded("call", {call: colour for call, (colour, _) in shown.items()}, legend=legend),
         alt.Shape(
             "call:N",
             title=None,
             legend=legend,
-            scale=alt.Scale(domain=shown, range=["triangle-up", "triangle-down", "circle", "cross"]),
+            scale=alt.Scale(domain=list(shown), range=[shape for _, shape in shown.values()]),
         ),
-        size=alt.condition("datum.de", alt.value(170 if len(pairs) <= 20 else 50), alt.value(18)),
+        size=alt.condition(f"datum.{called}", alt.value(170 if len(pairs) <= 20 else 50), alt.value(18)),
     )
     targets = base.mark_rect(color="transparent", stroke=FAINT, strokeWidth=0.5, cursor="pointer").add_params(
         pick("gene")
     )
     chart = alt.layer(marks, targets).properties(width=min(max(44 * len(pairs), 330), 800), height=alt.Step(19))
-    with_call = grid.loc[grid["de"] & (grid["pair"] != COMBINED), "gene"].nunique()
-    caption = f"{with_call} of its {len(genes)} genes are DE in at least one pair; “all” pools cases and controls."
-    return Figure.of(title, caption + f" The top {most} are shown." * (len(genes) > most), chart, cells=cells)
+    if len(genes) > most:
+        caption += f" The top {most} are shown."
+    return Figure.of(title, caption, chart, cells=cells)

@@ -1,32 +1,11 @@
-"""Prediction, noise, the scan, and the evidence against controls."""
+"""Prediction, noise and the scan."""
 
 import altair as alt
 import pandas as pd
 
 from persgp_core.charts.figure import Figure, chart_of, tips
-from persgp_core.charts.heat_map import pathway_heat_map
-from persgp_core.charts.theme import ACCENT, CASE_COLOUR, CATEGORIES, CONTROL_COLOUR, INK, MUTED, coded
-from persgp_core.pathways.specificity import CONFIRMED, LEVEL, UNCONFIRMED, Specificity
-
-
-def control_evidence(specificity: Specificity, pathway: str) -> Figure:
-    rows = specificity.z.loc[[pathway]].T.set_axis(["z"], axis=1).reset_index()
-    colours = {"case vs control": CASE_COLOUR, "control vs control": CONTROL_COLOUR, "case vs case": MUTED}
-    base = chart_of("rows").encode(alt.Y("kind:N", title=None, sort=list(colours)))
-    chart = alt.layer(
-        base.mark_circle(size=90, opacity=0.75).encode(
-            alt.X("z:Q", title="Excess of DE genes in the pathway (Z)"),
-            coded("kind", colours, legend=None),
-            tooltip=tips(first="Subject", second="Against", z="Z|.1f"),
-        ),
-        base.mark_tick(color=INK, thickness=2, size=24, opacity=1).encode(x="mean(z):Q"),
-    ).properties(width=480, height=alt.Step(32))
-    p = specificity.p[pathway]
-    title = f"{CONFIRMED if p <= LEVEL else UNCONFIRMED} (p {p:.2g})"
-    caption = (
-        "Each dot compares two people; bars are means. A disease pathway should stand out less between two controls."
-    )
-    return Figure.of(title, caption, chart, rows=rows)
+from persgp_core.charts.heat_map import pathway_heat_map, pathway_labels
+from persgp_core.charts.theme import ACCENT, CATEGORIES, INK, MUTED, coded
 
 
 def prediction_errors(visits: pd.DataFrame) -> Figure:
@@ -89,19 +68,28 @@ def noise_levels(table: pd.DataFrame, original_hits: int) -> Figure:
 
 
 def scan_map(scan: pd.DataFrame, fdr: float, axis_title: str, most: int = 22) -> Figure:
-    """The leading pathways of a `window_scan`, ordered by when they peak."""
+    """The leading pathways of a `window_scan`, ordered by their onset."""
     leading = scan.sort_values(["p", "z"], ascending=[True, False])["pathway"].drop_duplicates().head(most)
     rows = scan[scan["pathway"].isin(leading)]
     z, passed = (rows.pivot_table(column, "pathway", "start") for column in ("z", "fdr"))
-    order = pd.DataFrame({"peak": z.idxmax(axis=1), "height": -z.max(axis=1)}).sort_values(["peak", "height"]).index
-    caption = f"Exploratory. Dots mark FDR {fdr:g} over all {z.shape[1]} windows and all sets together."
+    onsets = rows.groupby("pathway")["onset"].first()
+    order = pd.DataFrame({"onset": onsets, "height": -z.max(axis=1)}).sort_values(["onset", "height"]).index
+    labels = [
+        label if pd.isna(onset) else f"{label} · by {onset:.3g}"
+        for label, onset in zip(pathway_labels(order, 50), onsets[order], strict=True)
+    ]
+    caption = (
+        f"Dots mark FDR {fdr:g} over all {z.shape[1]} windows and all sets together. "
+        "“By” is the onset: the last sample of the first window with a dot."
+    )
     return pathway_heat_map(
         z.loc[order].rename(columns="{:g}".format),
         "When pathways are disturbed",
         caption,
         measure="z",
         columns=axis_title,
-        scale=alt.Scale(domain=[0, max(float(z.to_numpy().max()), 1)], clamp=True),
+        scale=alt.Scale(domain=[0, max(float(z.max(axis=None)), 1)], clamp=True),  # type: ignore[arg-type]
         marked=passed.loc[order] <= fdr,
+        labels=labels,
         clickable=True,
     )

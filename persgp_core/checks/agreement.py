@@ -10,7 +10,8 @@ import pandas as pd
 from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError, listing
 from persgp_core.gp.windows import Window
-from persgp_core.methods.catalogue import METHODS, PAPER_METHODS
+from persgp_core.hits import EXPLORATORY
+from persgp_core.methods.catalogue import METHODS, PAPER_METHODS, PERSONALISED
 from persgp_core.pathways.fisher import combined_p, overlap_p
 from persgp_core.work import in_turn
 
@@ -67,6 +68,8 @@ def compare_methods(analysis: Analysis, methods: Sequence[str] = PAPER_METHODS) 
             notes.append(f"{method}, {name}: {error}")
             return
         tables[name, method] = table.reindex(columns=["p", "fdr", "hit"])
+        if method == PERSONALISED and (reason := analysis.why_exploratory(window)):
+            notes.append(f"{method}, {name}: the paper's list, which is {EXPLORATORY}. {reason}")
         if not 0 < (called := table.attrs.get("called", 0.1)) < 0.5:
             notes.append(f"{method}, {name}: it calls {called:.0%} of all genes, so a pathway can hardly stand out.")
 
@@ -74,6 +77,8 @@ def compare_methods(analysis: Analysis, methods: Sequence[str] = PAPER_METHODS) 
     in_turn("Running the methods", run, tasks)
     if not tables:
         raise InputError(notes[0] if notes else "Choose at least one method.")
+    if exploratory := list(dict.fromkeys(name for _, name in tables if METHODS[name].exploratory)):
+        notes.append(f"{listing(exploratory)}: no people are shuffled, so what is found is {EXPLORATORY}.")
     return Agreement(pd.concat(tables, names=["analysis", "method"]), tuple(notes))
 
 

@@ -136,7 +136,11 @@ def _run(parser: ArgumentParser) -> None:
     add("--null", choices=["matched", "paper"], default="matched")
     add("--permutations", type=int, metavar="N", help="default: 100,000, or 20 per set if that is more")
     add = parser.add_argument_group("checks").add_argument
-    add("--no-specificity", action="store_true", help="skip the check against controls")
+    add(
+        "--no-specificity",
+        action="store_true",
+        help="skip the test against controls, and give the paper's exploratory list",
+    )
     add("--robustness", action="store_true", help="also leave out visits and pairs, add noise, and vary the threshold")
     add("--scan", type=int, nargs="?", const=20, metavar="N", help="also slide N windows along time (default: 20)")
     add("--scan-width", type=float, metavar="LENGTH", help="default: a ninth of the span")

@@ -4,9 +4,11 @@ from argparse import Namespace
 from contextlib import suppress
 from dataclasses import fields
 
-from persgp_core.caveats import caveats
+import pandas as pd
+
+from persgp_core.caveats import caveats, warnings
 from persgp_core.checks.replication import read_pathway_table, replication
-from persgp_core.checks.scan import window_scan
+from persgp_core.checks.scan import scan_windows, window_scan
 from persgp_core.commands.batch import Batch, batch_of
 from persgp_core.errors import InputError
 from persgp_core.gp.priors import Priors
@@ -17,7 +19,7 @@ from persgp_core.report.slides import slide_deck
 from persgp_core.report.summary import resolved_settings
 from persgp_core.report.web_page import html_report
 from persgp_core.report.workbook import excel_workbook
-from persgp_core.sentences import gene_set_sentence, hits_sentence
+from persgp_core.sentences import gene_set_sentence, hits_sentence, scan_sentence
 from persgp_core.settings import Settings
 from persgp_core.study.records import Pair
 
@@ -30,34 +32,50 @@ def main(options: Namespace) -> None:
         analysis = batch.analysis
         # Whatever can be refused without scores is refused now.
         for window in analysis.windows.values():
-            analysis.pairs_in(window)
-        analysis.sets_within(analysis.gene_map())
-
+            analysis.check_testable(window)
         other_study = None if options.replicate is None else read_pathway_table(options.replicate)
-
         with batch.timed("score"):
-            batch.tables |= tables.score_tables(analysis)
-        with batch.timed("enrich"):
-            tables.per_analysis(analysis, analysis.enrichment, [])
-        with batch.timed("specificity"):
-            batch.tables |= tables.pathway_tables(analysis, batch.notes)
-        with batch.timed("compare"):
-            batch.tables |= tables.comparison_tables(analysis, batch.notes)
-        if options.robustness:
-            with batch.timed("robustness"):
-                batch.tables |= tables.robustness_tables(analysis, batch.notes)
-        if options.scan:
-            with batch.timed("scan"):
-                batch.tables["scan"] = window_scan(analysis, options.scan, options.scan_width, options.scan_to_event)
-        if other_study is not None:
-            result = replication(analysis.enrichment(), other_study.get(TIME_COURSE, next(iter(other_study.values()))))
-            batch.tables["replication"] = result.pathways
-            batch.summary["replication"] = {"spearman": result.rho, "p": result.p, "pathways": len(result.pathways)}
-        batch.tables["pairs"] = tables.pair_table(analysis)
-        _summarise(batch)
+            batch.tables |= tables.gene_tables(analysis, batch.notes)
+            with suppress(InputError):  # the caveats say why the paper's test did not run
+                batch.tables |= tables.score_tables(analysis) | {"pairs": tables.pair_table(analysis)}
+        batch.summary["settings"] = resolved_settings(analysis)
+        try:
+            batch.summary["gene_sets"] = gene_set_sentence(analysis)
+        except InputError as error:
+            batch.headlines.append(f"No pathway was tested, so only the gene tables were written. {error}")
+        else:
+            _add_pathways(batch)
+            _add_checks(batch, options, other_study)
         if options.report:
             with batch.timed("report"):
                 _add_reports(batch)
+
+
+def _add_pathways(batch: Batch) -> None:
+    analysis = batch.analysis
+    with batch.timed("enrich"), suppress(InputError):
+        tables.per_analysis(analysis, analysis.enrichment, [])
+    with batch.timed("specificity"):
+        batch.tables |= tables.pathway_tables(analysis, batch.notes)
+    with batch.timed("compare"):
+        batch.tables |= tables.comparison_tables(analysis, batch.notes)
+    _summarise(batch)
+
+
+def _add_checks(batch: Batch, options: Namespace, other_study: dict[str, "pd.Series[float]"] | None) -> None:
+    analysis = batch.analysis
+    if options.robustness:
+        with batch.timed("robustness"):
+            batch.tables |= tables.robustness_tables(analysis, batch.notes)
+    if options.scan:
+        with batch.timed("scan"):
+            layout = options.scan, options.scan_width, options.scan_to_event
+            batch.tables["scan"] = window_scan(analysis, *layout)
+            batch.headlines.append(scan_sentence(analysis, batch.tables["scan"], scan_windows(analysis, *layout)))
+    if other_study is not None:
+        result = replication(analysis.enrichment(), other_study.get(TIME_COURSE, next(iter(other_study.values()))))
+        batch.tables["replication"] = result.pathways
+        batch.summary["replication"] = {"spearman": result.rho, "p": result.p, "pathways": len(result.pathways)}
 
 
 def _add_reports(batch: Batch) -> None:
@@ -65,14 +83,12 @@ def _add_reports(batch: Batch) -> None:
     design = {"samples": analysis.study.samples, "settings": tables.settings_table(analysis)}
     batch.files["report.html"] = html_report(analysis, pins)
     batch.files["slides.pptx"] = slide_deck(analysis, pins)
-    batch.files["results.xlsx"] = excel_workbook(
-        analysis, {"pathways": batch.tables["pathways"]} | batch.tables | design
-    )
+    leading = dict(sorted(batch.tables.items(), key=lambda named: named[0] != "pathways"))
+    batch.files["results.xlsx"] = excel_workbook(analysis, leading | design)
 
 
 def _summarise(batch: Batch) -> None:
     analysis = batch.analysis
-    batch.summary |= {"settings": resolved_settings(analysis), "gene_sets": gene_set_sentence(analysis)}
     counts = {"de_genes": lambda window: analysis.calls(window).counts.to_dict()}
     if analysis.settings.specificity:
         counts["de_genes_between_controls"] = lambda window: analysis.control_counts(window).to_dict()
@@ -80,8 +96,9 @@ def _summarise(batch: Batch) -> None:
         with suppress(InputError):
             batch.summary[key] = tables.per_analysis(analysis, count, [])
     for name, table in tables.per_analysis(analysis, analysis.pathways, []).items():
-        batch.notes += [f"{name}: {note}" for note in caveats(analysis, analysis.windows[name])]
-        batch.headlines.append(hits_sentence(analysis, analysis.windows[name], table))
+        window = analysis.windows[name]
+        batch.notes += [f"{name}: {note}" for note in (*warnings(analysis, window), *caveats(analysis, window))]
+        batch.headlines.append(hits_sentence(analysis, window, table))
 
 
 def _settings(options: Namespace) -> Settings:

@@ -34,12 +34,14 @@ class Priors:
             raise InputError("The signal scale must lie in 0.001 to 100, and the noise scale in 0.000001 to 100.")
 
 
-def default_length_scale(study: Study) -> tuple[float, str]:
+def study_length_scale(study: Study) -> tuple[float, str]:
     """The time over which expression is expected to change, and the reason for it."""
     visits = [np.unique(study.times[columns]) for columns in study.columns_of.values()]
     repeated = [times for times in visits if len(times) > 1]
     if not repeated:
-        raise InputError("No subject was sampled at two different times, so there is no time course to fit.")
+        if np.ptp(study.times) > 0:
+            return float(np.ptp(study.times)) / 4, "a quarter of the study's time span"
+        return 1.0, "all samples count as taken at one time"
     span = float(np.median([np.ptp(times) for times in repeated]))
     gap = float(np.median(np.concatenate([np.diff(times) for times in repeated])))
     if study.time_unit is not None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from persgp_core.arrays import Floats
+from persgp_core.arrays import Bools, Floats
 from persgp_core.errors import InputError
 
 TIME_COURSE = "time-course"
@@ -21,8 +21,10 @@ class Window:
     from_event: bool = False
 
     def __post_init__(self) -> None:
-        if not (math.isfinite(self.start) and math.isfinite(self.end) and self.start < self.end):
-            raise InputError(f"A window must end after it starts, and {self.start:g} to {self.end:g} does not.")
+        if not (math.isfinite(self.start) and math.isfinite(self.end) and self.start <= self.end):
+            raise InputError(
+                f"A window must end after it starts, or at the same time, and {self.start:g} to {self.end:g} does not."
+            )
         object.__setattr__(self, "start", float(self.start) + 0.0)
         object.__setattr__(self, "end", float(self.end) + 0.0)
 
@@ -38,6 +40,11 @@ class Window:
         if self.end == 0:
             return f"{-self.start:g} {unit or 'time units'} before event"
         return f"{unit or 'time'} {self.start:g} to {self.end:g} from event"
+
+    def holds(self, times: Floats) -> Bools:
+        """Both ends count, whatever a change of unit or origin did to the last digits."""
+        slack = 1e-9 * max(abs(self.start), abs(self.end), 1)
+        return (times >= self.start - slack) & (times <= self.end + slack)
 
     @property
     def points(self) -> Floats:

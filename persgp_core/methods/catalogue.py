@@ -8,6 +8,7 @@ import pandas as pd
 from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError
 from persgp_core.gp.windows import Window
+from persgp_core.hits import CONTROLS, FDR_OF, passing
 from persgp_core.methods.combined import combined_method
 from persgp_core.methods.funnel.analysis import Funnel
 from persgp_core.methods.lmms.analysis import Lmms
@@ -24,6 +25,7 @@ class Method:
 
     pathways: Callable[[Analysis, Window | None], pd.DataFrame]
     has_windows: bool = True
+    exploratory: bool = False  # it shuffles genes, not people
 
 
 def _at_fdr(test: Callable[[Analysis, Window | None], pd.DataFrame]) -> Method:
@@ -31,7 +33,14 @@ def _at_fdr(test: Callable[[Analysis, Window | None], pd.DataFrame]) -> Method:
         table = test(analysis, window)
         return table.assign(hit=table["fdr"] <= analysis.settings.fdr)
 
-    return Method(pathways)
+    return Method(pathways, exploratory=True)
+
+
+def _personalised(analysis: Analysis, window: Window | None) -> pd.DataFrame:
+    test = analysis.deciding_test(window)
+    table = analysis.listed(window, test)
+    p = table["specificity_p" if test == CONTROLS else "p"]
+    return pd.DataFrame({"p": p, "fdr": table[FDR_OF[test]], "hit": passing(table, test, analysis.settings.fdr)})
 
 
 def _peep(analysis: Analysis, window: Window | None) -> pd.DataFrame:
@@ -66,13 +75,14 @@ def _tcgsa(analysis: Analysis, _: Window | None) -> pd.DataFrame:
 
 PERSONALISED = "Personalised"
 METHODS = {
-    PERSONALISED: _at_fdr(Analysis.enrichment),
+    PERSONALISED: Method(_personalised),
     "Combined": _at_fdr(combined_method),
     "Rank product": _at_fdr(rank_product_method),
+    "Paper's test": _at_fdr(Analysis.enrichment),
     "PEEP": Method(_peep),
     "FUNNEL": Method(_funnel, has_windows=False),
     "LMMS": Method(_lmms, has_windows=False),
     "TcGSA": Method(_tcgsa, has_windows=False),
 }
 FIVE_METHODS = (PERSONALISED, "PEEP", "FUNNEL", "LMMS", "TcGSA")
-PAPER_METHODS = (PERSONALISED, "Combined", "Rank product")
+PAPER_METHODS = (PERSONALISED, "Combined", "Rank product", "Paper's test")

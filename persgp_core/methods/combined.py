@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.analysis import Analysis
-from persgp_core.arrays import Floats
 from persgp_core.gp.comparison import Comparison, Side
+from persgp_core.gp.scorer import Scores
 from persgp_core.gp.threshold import derive_kl_threshold
 from persgp_core.gp.windows import Window
 from persgp_core.pathways.fisher import over_representation
@@ -17,7 +17,7 @@ from persgp_core.work import part_of
 @dataclass(frozen=True)
 class Pooled:
     comparison: Comparison
-    scores: Floats  # per feature
+    scores: Scores
     threshold: float
 
 
@@ -32,12 +32,12 @@ def pooled(analysis: Analysis, window: Window | None = None) -> Pooled:
         if window is None:
             return Pooled(comparison, scores, settings.bf)
         threshold = settings.kl
-        if threshold is None and not np.isnan(scores).all():
-            threshold = derive_kl_threshold(analysis.score(comparison, None), scores, settings.bf).value
+        if threshold is None and not np.isnan(scores.values).all():
+            threshold = derive_kl_threshold(analysis.score(comparison, None).values, scores.values, settings.bf).value
     return Pooled(comparison, scores, threshold or np.inf)
 
 
 def combined_method(analysis: Analysis, window: Window | None = None) -> pd.DataFrame:
-    """By pathway, best first: size, overlap, p, fdr, genes."""
+    """By pathway, best first: size, overlap, p, fdr, genes. Exploratory: it shuffles no people."""
     fit, background = pooled(analysis, window), analysis.background(window)
-    return over_representation(background, background.genes.largest(fit.scores) > fit.threshold)
+    return over_representation(background, background.genes.any(fit.scores.de(fit.threshold)))

@@ -4,8 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from persgp_core.arrays import Bools, Floats, Ints
 from persgp_core.errors import InputError
@@ -24,19 +22,16 @@ class GeneCalls:
     threshold: float
     feature_scores: Floats  # (features, pairs)
     scores: Floats  # (genes, pairs): the largest among each gene's features
-
-    @property
-    def de(self) -> Bools:
-        return self.scores > self.threshold
+    feature_de: Bools
+    de: Bools  # (genes, pairs): whether any of its features is
 
     @property
     def counts(self) -> "pd.Series[int]":
         return pd.Series(self.de.sum(axis=0), self.pairs, name="de_genes")
 
     def of_pairs(self, kept: Bools) -> "GeneCalls":
-        return replace(
-            self, pairs=self.pairs[kept], feature_scores=self.feature_scores[:, kept], scores=self.scores[:, kept]
-        )
+        by_pair = ("feature_scores", "scores", "feature_de", "de")
+        return replace(self, pairs=self.pairs[kept], **{name: getattr(self, name)[:, kept] for name in by_pair})
 
     def ranking(self) -> pd.DataFrame:
         """By gene, those DE in most pairs first: pairs_de, median (score), then each pair's score."""
@@ -70,7 +65,7 @@ def null_of(name: str, calls: GeneCalls, feature_means: Floats) -> Null:
         return Null(detectability_strata(genes.mean(feature_means), genes.feature_counts))
     if len(genes.features) == len(genes.names):
         return Null(genes.feature_counts)
-    feature_calls = calls.feature_scores[genes.features][:, calls.informative()] > calls.threshold
+    feature_calls = calls.feature_de[genes.features][:, calls.informative()]
     return Null(genes.feature_counts, feature_calls, np.repeat(np.arange(len(genes.names)), genes.feature_counts))
 
 
@@ -84,17 +79,8 @@ def pathway_table(background: Background, calls: GeneCalls, result: PermutationR
             "z": result.z,
             "p": result.p,
             "fdr": false_discovery_rates(result.p),
-            "genes": driving_genes(background, calls.order()[: calls.de.any(axis=1).sum()]),
+            "genes": background.named(calls.order()[: calls.de.any(axis=1).sum()]),
         },
         index=background.sets,
     )
     return table.iloc[np.lexsort((-result.z, result.p))]
-
-
-def driving_genes(background: Background, order: Ints) -> pd.api.extensions.ExtensionArray:
-    """Per set, those of the genes in `order` that it holds, in that order and joined by ';'."""
-    members = background.members[:, order]
-    members.sort_indices()
-    names = pa.array(background.genes.names[order].to_list(), pa.large_string())
-    lists = pa.LargeListArray.from_arrays(members.indptr.astype(np.int64), pc.take(names, members.indices))
-    return pd.array(pc.binary_join(lists, pa.scalar(";", pa.large_string())), dtype="str")

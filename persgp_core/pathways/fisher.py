@@ -7,7 +7,6 @@ from scipy.special import chdtrc, gammaln
 
 from persgp_core.arrays import Bools, Floats
 from persgp_core.pathways.adjustment import false_discovery_rates
-from persgp_core.pathways.enrichment import driving_genes
 from persgp_core.pathways.genes import Background
 
 
@@ -47,6 +46,6 @@ def over_representation(background: Background, called: Bools) -> pd.DataFrame:
     overlap = background.overlaps(called)
     p = overlap_p(overlap, background.sizes, called.sum(), len(called))
     columns = {"size": background.sizes, "overlap": overlap, "p": p, "fdr": false_discovery_rates(p)}
-    table = pd.DataFrame(columns | {"genes": driving_genes(background, np.flatnonzero(called))}, background.sets)
+    table = pd.DataFrame(columns | {"genes": background.named(np.flatnonzero(called))}, background.sets)
     table.attrs["called"] = float(called.mean())
     return table.sort_values("p", kind="stable")

@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
 from persgp_core.arrays import Bools, Floats, Ints
@@ -66,6 +68,10 @@ class GeneMap:
         """Per gene, the largest score among its features (rows); NaN if all are untested."""
         return np.fmax.reduceat(scores[self.features], self.starts[:-1], axis=0)
 
+    def any(self, called: Bools) -> Bools:
+        """Per gene, whether any of its features (rows) is called."""
+        return np.logical_or.reduceat(called[self.features], self.starts[:-1], axis=0)
+
     def mean(self, values: Floats) -> Floats:
         """Per gene, the mean over those of its features (rows) that are observed."""
         rows = values[self.features]
@@ -75,6 +81,15 @@ class GeneMap:
                 observed, self.starts[:-1], axis=0, dtype=float
             )
         return mean
+
+
+def brightest_features(genes: GeneMap, means: Floats) -> Bools:
+    """Per feature: whether it has the highest of `means` among its gene's."""
+    gene_of = np.repeat(np.arange(len(genes.names)), genes.feature_counts)
+    order = np.lexsort((-np.nan_to_num(means[genes.features], nan=-np.inf), gene_of))
+    chosen = np.zeros(len(means), dtype=bool)
+    chosen[genes.features[order[genes.starts[:-1]]]] = True
+    return chosen
 
 
 @dataclass(frozen=True)
@@ -112,18 +127,37 @@ class Background:
         members.sort_indices()
         return cls(genes, gene_sets.names[kept], gene_sets.collections[kept], members)
 
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.genes, self.sets, self.collections, self.members.indptr, self.members.indices)
+
     @property
     def sizes(self) -> Ints:
         return np.diff(self.members.indptr)
 
-    def genes_in(self, pathway: str) -> Ints:
+    def of_sets(self, rows: Ints) -> "Background":
+        return Background(self.genes, self.sets[rows], self.collections[rows], self.members[rows])
+
+    def row_of(self, pathway: str) -> int:
         if pathway not in self.sets:
             raise InputError(f"The set {pathway} was not tested. See the pathway table for those that were.")
         row = self.sets.get_loc(pathway)
         assert isinstance(row, int)
+        return row
+
+    def genes_in(self, pathway: str) -> Ints:
+        row = self.row_of(pathway)
         return self.members.indices[self.members.indptr[row] : self.members.indptr[row + 1]]
 
     def overlaps(self, calls: Bools) -> Ints:
         """(sets, columns): how many of each column's called genes each set holds."""
         counts: Ints = self.members @ calls.astype(np.int32)
         return counts
+
+    def named(self, order: Ints) -> pd.api.extensions.ExtensionArray:
+        """Per set, those of the genes in `order` that it holds, in that order and joined by ';'."""
+        members = self.members[:, order]
+        members.sort_indices()
+        names = pa.array(self.genes.names[order].to_list(), pa.large_string())
+        lists = pa.LargeListArray.from_arrays(members.indptr.astype(np.int64), pc.take(names, members.indices))
+        return pd.array(pc.binary_join(lists, pa.scalar(";", pa.large_string())), dtype="str")

@@ -3,11 +3,11 @@
 import pandas as pd
 
 
-def matching(table: pd.DataFrame, query: str) -> pd.DataFrame:
-    """The pathways whose name, or list of DE genes, holds every word of the query."""
+def matching(table: pd.DataFrame, query: str, genes: str) -> pd.DataFrame:
+    """The pathways whose name, or list in the column `genes`, holds every word of the query."""
     for word in query.upper().replace("_", " ").split():
         in_name = table.index.str.upper().str.contains(word, regex=False)
-        table = table[in_name | (";" + table["genes"].str.upper() + ";").str.contains(f";{word};", regex=False)]
+        table = table[in_name | (";" + table[genes].str.upper() + ";").str.contains(f";{word};", regex=False)]
     return table
 
 

@@ -1,4 +1,4 @@
-"""Themes: hits that rest on the same DE genes, each group led by its best set."""
+"""Themes: hits that rest on the same genes, each group led by its best set."""
 
 from dataclasses import dataclass
 
@@ -18,14 +18,14 @@ class Themes:
     links: pd.DataFrame  # one, other, similarity: between the hits that a map can show
 
 
-def group_hits(background: Background, pair_counts: Ints, hits: pd.Index) -> Themes:
+def group_hits(background: Background, gene_weights: Ints, hits: pd.Index) -> Themes:
     """Best first, each hit joins the most similar leader above it, or else becomes one.
 
-    A gene weighs as many as the pairs in which it is DE. Similarity is the mean of the Jaccard and the overlap
+    Genes count by their whole-numbered weights. Similarity is the mean of the Jaccard and the overlap
     coefficient: the first alone never joins a small set to a large one, and the second alone always does.
     """
     members = background.members[background.sets.get_indexer(hits)]
-    weighted = members.multiply(pair_counts).tocsr()
+    weighted = members.multiply(gene_weights).tocsr()
     weighted.eliminate_zeros()
     totals, by_gene = np.asarray(weighted.sum(axis=1)), weighted.tocsc()
 

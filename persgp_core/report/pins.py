@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 
 from persgp_core.analysis import Analysis
+from persgp_core.caveats import warnings
 from persgp_core.charts import peep as peep_charts
 from persgp_core.charts import quality
 from persgp_core.charts.design import timeline
@@ -11,9 +12,10 @@ from persgp_core.charts.figure import Figure, Recipe
 from persgp_core.digest import digest
 from persgp_core.errors import InputError, listing
 from persgp_core.gp.windows import Window
+from persgp_core.hits import CONTROLS, GENES_OF
 from persgp_core.method_settings import METHOD_TITLES
 from persgp_core.methods.peep.analysis import Peep
-from persgp_core.sentences import hits_sentence, period, pool_sentence, study_sentence
+from persgp_core.sentences import exploratory_note, hits_sentence, period, pool_sentence, study_sentence
 from persgp_core.settings import Settings
 from persgp_core.study.quality import sample_quality
 from persgp_core.views import draw, pathway_themes
@@ -39,6 +41,13 @@ class Pin:
         then, now = _relevant(self.settings, self.scope), _relevant(analysis.settings, self.scope)
         changes = [f"{name} {_shown(then[name])} → {_shown(now[name])}" for name in now if then[name] != now[name]]
         return changes + ["the study, its pairs or the gene sets"] * (self.inputs != inputs_digest(analysis))
+
+    def caveat(self, analysis: Analysis) -> str:
+        """Whether the pathways were exploratory when this was pinned."""
+        with suppress(InputError):  # the study has since lost that window, or a group
+            window = self.figure.recipe.window if self.figure.recipe else None
+            return exploratory_note(replace(analysis, settings=self.settings), window)
+        return ""
 
     def warning(self, analysis: Analysis) -> str:
         changes = self.changes_since(analysis)
@@ -89,11 +98,15 @@ def pin_of(
 
 
 def pin_pathway(analysis: Analysis, pathway: str, note: str = "", window: Window | None = None) -> Pin:
-    return pin_of(analysis, draw(analysis, Recipe("pathway", window, pathway)), note)
+    """Its genes in each case, or in each pair where the paper's test decides."""
+    return pin_of(
+        analysis, draw(analysis, Recipe("pathway", window, pathway, test=analysis.deciding_test(window))), note
+    )
 
 
 def pin_gene(analysis: Analysis, gene: str, note: str = "", window: Window | None = None) -> Pin:
-    return pin_of(analysis, draw(analysis, Recipe("gene", window, gene)), note)
+    """Its curves in each pair, or with no pairs its course on the healthy band."""
+    return pin_of(analysis, draw(analysis, Recipe("gene" if analysis.study.pairs else "band", window, gene)), note)
 
 
 def at_threshold(pin: Pin, analysis: Analysis, bf: float) -> Pin:
@@ -107,39 +120,41 @@ def at_threshold(pin: Pin, analysis: Analysis, bf: float) -> Pin:
 def default_pins(analysis: Analysis) -> list[Pin]:
     """The design, the themes of each analysis, and the evidence for the leading ones."""
     study = analysis.study
-    if not study.has_time:
-        return _timeless_pins(analysis)
-    pins = [pin_of(analysis, timeline(study, analysis.settings.windows), study_sentence(study), STUDY)]
+    if study.has_time:
+        design = timeline(study, analysis.settings.windows)
+    else:
+        design = quality.components(sample_quality(study), "group", None)
+    pins = [pin_of(analysis, design, study_sentence(study), STUDY)]
 
     def add(recipe: Recipe) -> None:
         with suppress(InputError):  # what this study cannot show is left out
-            figure = draw(analysis, recipe)
-            summary = recipe.kind == "themes"
-            pins.append(
-                pin_of(
-                    analysis,
-                    figure,
-                    hits_sentence(analysis, recipe.window, analysis.pathways(recipe.window)) if summary else "",
-                )
-            )
+            figure, note = draw(analysis, recipe), ""
+            if recipe.kind == "themes":
+                sentence = hits_sentence(analysis, recipe.window, analysis.pathways(recipe.window))
+                note = " ".join([sentence, *warnings(analysis, recipe.window)])
+            pins.append(pin_of(analysis, figure, note))
 
-    recipes = [Recipe("counts"), Recipe("themes", rows=8)]
     with suppress(InputError):
-        hits = pathway_themes(analysis)
-        for leader in hits["theme"].unique()[:2]:
-            recipes += [Recipe("pathway", None, leader, 14), Recipe("evidence", None, leader)]
-        recipes += [Recipe("gene", None, genes.partition(";")[0]) for genes in hits["genes"][:1]]
-    recipes += [
-        Recipe("side by side", rows=14),
-        *(Recipe("themes", window, rows=8) for window in analysis.settings.windows),
-    ]
-    in_turn("Drawing the findings", add, recipes)
-    return pins
+        in_turn("Drawing the findings", add, _default_recipes(analysis))
+    return pins if study.has_time else pins + _peep_pins(analysis)
 
 
-def _timeless_pins(analysis: Analysis) -> list[Pin]:
-    study, peep = analysis.study, Peep(analysis)
-    pins = [pin_of(analysis, quality.components(sample_quality(study), "group", None), study_sentence(study), STUDY)]
+def _default_recipes(analysis: Analysis) -> list[Recipe]:
+    test = analysis.deciding_test()
+    hits, recipes = pathway_themes(analysis), [Recipe("themes", rows=8, test=test)]
+    for leader in hits["theme"].unique()[:2]:
+        recipes += [Recipe("activity", None, leader), Recipe("pathway", None, leader, 14, test)]
+    for genes in hits[GENES_OF[test]][:1]:
+        recipes.append(Recipe("band" if test == CONTROLS else "gene", None, genes.partition(";")[0]))
+    recipes.append(Recipe("people", rows=14) if test == CONTROLS else Recipe("counts"))
+    for window in analysis.settings.windows:
+        with suppress(InputError):  # a window that the study no longer reaches
+            recipes.append(Recipe("themes", window, rows=8, test=analysis.deciding_test(window)))
+    return recipes
+
+
+def _peep_pins(analysis: Analysis) -> list[Pin]:
+    peep, pins = Peep(analysis), []
     with suppress(InputError):
         pins.append(pin_of(analysis, peep_charts.personal_profiles(peep), pool_sentence(peep), "peep"))
         pins.append(pin_of(analysis, peep_charts.sharing(peep.sharing(), peep.pool_threshold), scope="peep"))

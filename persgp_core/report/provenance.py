@@ -1,13 +1,16 @@
 """How the results came about: a methods paragraph, and the command that repeats them."""
 
 import shlex
+from contextlib import suppress
 from dataclasses import asdict
 
 from persgp_core.analysis import Analysis
+from persgp_core.controls.labellings import labellings_of
 from persgp_core.errors import InputError, counted, listing
 from persgp_core.gp.priors import Priors
 from persgp_core.installation import VERSION
 from persgp_core.report.csv_files import safe_file_name
+from persgp_core.sentences import exploratory_note
 from persgp_core.settings import Settings
 from persgp_core.study.gene_set_files import BUNDLED
 from persgp_core.study.records import CASE, CONTROL, Choices
@@ -35,10 +38,35 @@ _TRANSFORMS = {
 
 def methods_paragraph(analysis: Analysis) -> str:
     opening = f"Data were analysed with PersGP {VERSION}. {_TRANSFORMS[analysis.study.scale]}"
-    try:
-        return " ".join([opening, *_scoring(analysis), *_testing(analysis)])
-    except InputError:  # the study has no paired analysis to describe
+    if len(analysis.study.labels) < 2:
         return opening
+    sentences = [opening, *_against_controls(analysis)]
+    with suppress(InputError):  # the study has no paired analysis to describe
+        sentences += [*_scoring(analysis), *_testing(analysis)]
+    return " ".join(sentences)
+
+
+def _against_controls(analysis: Analysis) -> list[str]:
+    if note := exploratory_note(analysis, None):
+        return [note]
+    people, settings = analysis.people(), analysis.settings
+    return [
+        f"Gene sets with at least {settings.min_size} measured genes ({_collections(analysis)}) were tested with "
+        f"PersGP's test against controls, on {counted(people.cases, 'case')} and "
+        f"{counted(people.controls, 'control')}. A Gaussian process model of how far people differ gave Bayes factors "
+        f"per gene (threshold {settings.bf:g}), which were combined per set for genes disturbed in single cases, "
+        "in all cases, and for a shift of the whole set.",
+        f"P-values came from {len(labellings_of(people.is_case, settings.seed)):,} labellings of the subjects (seed "
+        f"{settings.seed}), and a hit had a false discovery rate of at most {settings.fdr:g} (Benjamini and Hochberg "
+        "1995).",
+    ]
+
+
+def _collections(analysis: Analysis) -> str:
+    names = list(analysis.gene_sets.collections.unique())
+    if set(names) & set(BUNDLED.values()):
+        return f"{listing(names, 99)}; MSigDB v7.5.1, Liberzon et al. 2015"
+    return listing(names, 99)
 
 
 def references_of(paragraph: str) -> list[str]:
@@ -49,8 +77,8 @@ def _scoring(analysis: Analysis) -> list[str]:
     study, settings, priors = analysis.study, analysis.settings, analysis.scorer.priors
     against = "all controls" if study.dataset.choices.design == "all-controls" else "its matched control(s)"
     sentences = [
-        f"Each of {counted(len(analysis.pairs_in()), 'case')} was compared with {against} by Gaussian process "
-        f"regression (Somani et al. 2020), with the hyperparameters integrated out and a prior length scale of "
+        f"For the paper's test, each of {counted(len(analysis.pairs_in()), 'case')} was compared with {against} "
+        "by Gaussian process regression (Somani et al. 2020), with the hyperparameters integrated out and a prior length scale of "
         f"{analysis.length_scale[0]:.4g} {study.time_unit or 'time units'}.",
         f"A gene was differentially expressed in a pair if its log Bayes factor exceeded {settings.bf:g}.",
     ]
@@ -67,35 +95,26 @@ def _scoring(analysis: Analysis) -> list[str]:
         origin = "set by hand" if settings.kl else "derived from that threshold"
         sentences.append(
             "In time windows the symmetric Kullback-Leibler divergence had to exceed "
-            f"{listing(thresholds, 99)}, {origin}."
+            f"{listing(thresholds, 99)}, {origin}, and the two curves had to part."
         )
     return sentences
 
 
 def _testing(analysis: Analysis) -> list[str]:
     settings, count = analysis.settings, len(analysis.background().sets)
-    collections = list(analysis.gene_sets.collections.unique())
-    origin = "; MSigDB v7.5.1, Liberzon et al. 2015" * any(name in BUNDLED.values() for name in collections)
     exchanged = (
         "genes within strata of expression level and probe count"
         if settings.null == "matched"
         else "all feature labels"
     )
-    sentences = [
+    return [
         f"{counted(count, 'gene set')} with at least {settings.min_size} tested genes "
-        f"({listing(collections, 99)}{origin}) "
+        f"({_collections(analysis)}) "
         "were scored by the adjusted geometric mean over pairs and tested by up to "
         f"{settings.permutation_budget(count):,} "
         f"permutations of {exchanged} (seed {settings.seed}; early stopping after Besag and Clifford 1991), at a false "
         f"discovery rate of {settings.fdr:g} (Benjamini and Hochberg 1995)."
     ]
-    if settings.specificity and analysis.why_unchecked() is None:
-        return [
-            *sentences,
-            "A hit was confirmed against controls if swapping cases and controls within pairs gave p ≤ "
-            "0.05, unadjusted.",
-        ]
-    return [*sentences, "Hits were not checked against controls."]
 
 
 def reproducing_command(analysis: Analysis) -> str:

@@ -38,10 +38,14 @@ def slide_deck(analysis: Analysis, pins: Sequence[Pin] = ()) -> bytes:
 
     opening = deck.slides.add_slide(deck.slide_layouts[_TITLE])
     _write(opening.shapes.title, analysis.study.name, (1, 1.6, _WIDTH - 2, 1.8), 48, bold=True)
+    caveat = pins[0].caveat(analysis)
     about = f"{study_sentence(analysis.study)}\n{analysis.study.dataset.credit}\nPersGP, {date.today().isoformat()}"
+    about = f"{about}\n{caveat}".strip()
     _write(opening.placeholders[1], about.replace("\n\n", "\n"), (1, 3.6, _WIDTH - 2, 3), 22, _QUIET)
     for pin, picture in zip(pins, pictures, strict=True):
-        _finding(_titled_slide(deck, pin.title), pin, picture, pin.warning(analysis))
+        _finding(
+            _titled_slide(deck, pin.title), pin, picture, f"{pin.caveat(analysis)} {pin.warning(analysis)}".strip()
+        )
 
     closing, paragraph = _titled_slide(deck, "Methods"), provenance.methods_paragraph(analysis)
     _text(closing, paragraph, (_MARGIN, 1.3, _FULL, 5.7), 20)
@@ -71,7 +75,7 @@ def _finding(slide: Any, pin: Pin, picture: bytes, warning: str) -> None:
         _text(slide, pin.note, note, 22)
     if pin.figure.caption:
         _text(slide, pin.figure.caption, caption, 16, _QUIET)
-    _text(slide, f"{pin.context}. {warning}", (_MARGIN, 6.9, _FULL, 0.45), 13, _QUIET)
+    _text(slide, f"{pin.context}. {warning}", (_MARGIN, 6.88, _FULL, 0.56), 13, _QUIET)
     slide.notes_slide.notes_text_frame.text = "\n".join(
         filter(None, [pin.note, pin.figure.caption, pin.context, warning])
     )

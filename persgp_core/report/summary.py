@@ -1,11 +1,13 @@
 """What an analysis was run on and with, for summary.json and reports."""
 
 import platform
+from contextlib import suppress
 from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
 from persgp_core.analysis import Analysis
+from persgp_core.errors import InputError
 from persgp_core.installation import VERSION
 from persgp_core.study.records import Study
 
@@ -31,13 +33,18 @@ def study_summary(study: Study) -> dict[str, Any]:
 def resolved_settings(analysis: Analysis) -> dict[str, Any]:
     """With every default worked out."""
     settings, study = analysis.settings, analysis.study
-    return asdict(settings) | {
+    resolved: dict[str, Any] = asdict(settings) | {"kl": {}}
+    for name, window in analysis.windows.items():
+        with suppress(InputError):  # the paper's test cannot run, so its defaults stay open
+            if window is None:
+                resolved["permutations"] = settings.permutation_budget(len(analysis.background().sets))
+            else:
+                resolved["kl"][name] = analysis.threshold(window)
+    return resolved | {
         "windows": {name: asdict(window) for name, window in analysis.windows.items() if window},
-        "kl": {name: analysis.threshold(window) for name, window in analysis.windows.items() if window},
         "priors": asdict(analysis.scorer.priors),
         "length_scale": analysis.length_scale[0],
         "length_scale_reason": analysis.length_scale[1],
-        "permutations": settings.permutation_budget(len(analysis.background().sets)),
         "time_unit": study.time_unit,
         "scale": study.scale,
         "design": study.dataset.choices.design,

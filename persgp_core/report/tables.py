@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict
 from functools import partial
 from typing import TypeVar
 
@@ -14,17 +13,19 @@ from persgp_core.checks import stability
 from persgp_core.checks.agreement import compare_methods
 from persgp_core.checks.prediction import leave_one_visit_out
 from persgp_core.errors import InputError, listing
-from persgp_core.gp.windows import Window
-from persgp_core.methods.catalogue import PERSONALISED
+from persgp_core.gp.windows import TIME_COURSE, Window
+from persgp_core.methods.catalogue import PAPER_METHODS, PERSONALISED
 from persgp_core.methods.combined import combined_method
 from persgp_core.methods.rank_product import rank_product_method
 from persgp_core.personal import pathways_by_pair
 from persgp_core.report.summary import resolved_settings, study_summary
+from persgp_core.results.patients import patient_pathways
 from persgp_core.study.matching import chosen_covariates, match_quality
 from persgp_core.views import pathway_themes
 
 Result = TypeVar("Result")
 PATHWAY_COLUMNS = ["size", "score", "z", "p", "fdr", "specificity_p", "genes", "status", "collection"]
+PATHWAY_COLUMNS += ["specificity_fdr", "pattern", "log2_difference", "cases", "leading_genes"]
 
 
 def per_analysis(analysis: Analysis, step: Callable[[Window | None], Result], notes: list[str]) -> dict[str, Result]:
@@ -41,24 +42,38 @@ def per_analysis(analysis: Analysis, step: Callable[[Window | None], Result], no
     return results
 
 
+def gene_tables(analysis: Analysis, notes: list[str]) -> dict[str, pd.DataFrame]:
+    """They need no gene set."""
+    genes = _stacked(analysis, Analysis.genes, notes).reset_index().set_index(["analysis", "feature"])
+    return {"genes": genes, "features": pd.DataFrame({"gene": analysis.feature_genes.array}, analysis.study.features)}
+
+
 def score_tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
-    bf = analysis.scores()
-    by_window = {
-        name: analysis.scores(window).reindex(columns=bf.columns) for name, window in analysis.windows.items() if window
-    }
+    """The paper's scores."""
+    scores = per_analysis(analysis, analysis.scores, [])
+    bf = scores.pop(TIME_COURSE)
+    by_window = {name: table.reindex(columns=bf.columns) for name, table in scores.items()}
     kl = pd.concat(by_window or {"": bf.iloc[:0]}, names=["analysis"])
-    genes = pd.DataFrame({"gene": analysis.feature_genes.array}, analysis.study.features)
-    return {"bf": bf.astype(np.float32), "kl": kl.astype(np.float32), "features": genes}
+    return {"bf": bf.astype(np.float32), "kl": kl.astype(np.float32)}
 
 
 def pathway_tables(analysis: Analysis, notes: list[str]) -> dict[str, pd.DataFrame]:
-    pathways = _stacked(analysis, Analysis.pathways, notes)
-    themes = _stacked(analysis, pathway_themes, [])[["theme", "z", "fdr", "status"]]
-    return {
-        "pathways": pathways[PATHWAY_COLUMNS],
-        "themes": themes,
-        "pathways_by_pair": _stacked(analysis, pathways_by_pair, []),
+    tables = {
+        "pathways": _stacked(analysis, Analysis.pathways, notes)[PATHWAY_COLUMNS],
+        "themes": _stacked(analysis, pathway_themes, [])[["theme", "z", "fdr", "status", "specificity_fdr", "pattern"]],
     }
+    return tables | _those_possible(analysis, pathways_by_pair=pathways_by_pair, patient_pathways=patient_pathways)
+
+
+def _those_possible(
+    analysis: Analysis, **steps: Callable[[Analysis, Window | None], pd.DataFrame]
+) -> dict[str, pd.DataFrame]:
+    """Less those that need pairs, or more controls, than the study has."""
+    tables = {}
+    for name, step in steps.items():
+        with suppress(InputError):
+            tables[name] = _stacked(analysis, step, [])
+    return tables
 
 
 def pair_table(analysis: Analysis) -> pd.DataFrame:
@@ -68,11 +83,10 @@ def pair_table(analysis: Analysis) -> pd.DataFrame:
 
 
 def comparison_tables(analysis: Analysis, notes: list[str]) -> dict[str, pd.DataFrame]:
-    agreement = compare_methods(analysis)
+    agreement = compare_methods(analysis, PAPER_METHODS if analysis.study.pairs else [PERSONALISED])
     notes += [note for note in agreement.notes if not note.startswith(PERSONALISED)]
     tables = {"hit_counts": agreement.counts(), "overlaps": agreement.overlaps()}
-    tables["combined"] = _stacked(analysis, combined_method, [])
-    tables["rank_product"] = _stacked(analysis, rank_product_method, [])
+    tables |= _those_possible(analysis, combined=combined_method, rank_product=rank_product_method)
     return tables | {
         "hits_by_analysis": agreement.hits_by("analysis", method=PERSONALISED).loc[lambda hits: hits.sum(axis=1) > 0]
     }
@@ -101,10 +115,7 @@ def _stacked(
 
 
 def settings_table(analysis: Analysis) -> pd.DataFrame:
-    try:
-        settings = resolved_settings(analysis)
-    except InputError:  # the study has no paired analysis
-        settings = asdict(analysis.settings)
+    settings = resolved_settings(analysis)
     values = pd.json_normalize(study_summary(analysis.study) | settings, sep=": ").iloc[0]
     return (
         values.map(lambda value: listing(value, 99) if isinstance(value, list | tuple) else str(value))
@@ -118,6 +129,8 @@ def all_tables(analysis: Analysis, notes: list[str]) -> dict[str, pd.DataFrame]:
     tables: dict[str, pd.DataFrame] = {}
     with suppress(InputError):
         tables |= pathway_tables(analysis, notes) | comparison_tables(analysis, notes)
+    with suppress(InputError):
+        tables |= gene_tables(analysis, notes)
     with suppress(InputError):
         tables |= score_tables(analysis) | {"pairs": pair_table(analysis)}
     return tables | {"samples": analysis.study.samples, "settings": settings_table(analysis)}

@@ -6,8 +6,9 @@ from datetime import date
 from pathlib import Path
 
 from persgp_core.analysis import Analysis
-from persgp_core.caveats import caveats
+from persgp_core.caveats import caveats, warnings
 from persgp_core.errors import InputError
+from persgp_core.hits import CONTROLS
 from persgp_core.pathways.names import readable
 from persgp_core.report import provenance
 from persgp_core.report.pins import Pin, default_pins
@@ -28,11 +29,14 @@ def html_report(analysis: Analysis, pins: Sequence[Pin] = ()) -> bytes:
     with suppress(InputError):
         for name, hits in per_analysis(analysis, analysis.hits, notes).items():
             window = analysis.windows[name]
-            leaders = by_theme(hits, themes_of(analysis, window, hits.index))
+            test = analysis.deciding_test(window)
+            leaders = by_theme(hits, themes_of(analysis, window, test, hits.index))
             rows = leaders.head(_MOST_THEMES).reset_index().to_dict("records")
             results.append(
                 {
                     "sentence": hits_sentence(analysis, window, analysis.pathways(window)),
+                    "warnings": warnings(analysis, window),
+                    "against_controls": test == CONTROLS,
                     "rows": rows,
                     "themes": len(leaders),
                 }

@@ -1,0 +1,64 @@
+"""Which way, and how far: the cases' course less the controls', in log2 units, where the two differ most."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from persgp_core.arrays import Floats, blocks, peak
+from persgp_core.cache import Cache, stored_step
+from persgp_core.controls.participants import Participants, People
+from persgp_core.controls.shared import shared_log_bf
+from persgp_core.controls.trend import Trend
+from persgp_core.controls.views import views
+from persgp_core.work import in_parallel
+
+_MOST_TIMES = 24
+_BLOCK_VALUES = 200_000
+
+
+@dataclass(frozen=True)
+class Differences:
+    """By gene."""
+
+    shared_log_bf: Floats  # under the true labels
+    curves: Floats  # (genes, times): cases less controls; NaN where a group lacks the gene
+    weights: Floats  # in a set's activity: 1 over the sd of the gene's residuals
+
+    @property
+    def of_genes(self) -> Floats:
+        return peak(self.curves)
+
+    def of_sets(self, members: sparse.csr_array) -> Floats:
+        return peak(activities(members, self.weights, self.curves))
+
+
+def activities(members: sparse.csr_array, weights: Floats, by_gene: Floats) -> Floats:
+    """Each set's weighted mean over its observed genes: the uncentred activity, scaled back to log2 units."""
+    weighted, observed = members * weights, ~np.isnan(by_gene)
+    with np.errstate(invalid="ignore"):
+        return np.asarray((weighted @ np.where(observed, by_gene, 0)) / (weighted @ observed))
+
+
+@stored_step
+def differences(cache: Cache, participants: Participants) -> Differences:
+    people, values = participants.people, participants.values()
+    measured, at = views(cache, participants).variations[0], _common_times(people)
+    cases, controls = Trend(people.visits, people.is_case), Trend(people.visits, ~people.is_case)
+
+    def difference(part: slice) -> Floats:
+        both = cases.course(values[part]) - controls.course(values[part])
+        return both.reshape(len(both), -1)[:, at]
+
+    curves = in_parallel("Fitting curves", difference, blocks(len(values), _BLOCK_VALUES // values[0].size))
+    shared = shared_log_bf(measured, people.is_case[None])[:, 0]
+    return Differences(shared, np.concatenate(curves), 1 / measured.residual_sd())
+
+
+def _common_times(people: People) -> np.ndarray:
+    """Positions in the flattened visits of some distinct times, within what both groups cover if they share any."""
+    times, positions = np.unique(people.times, return_index=True)
+    groups = people.times[people.is_case], people.times[~people.is_case]
+    inside = (times >= max(map(np.nanmin, groups))) & (times <= min(map(np.nanmax, groups)))
+    positions = positions[inside if inside.any() else ~np.isnan(times)]
+    return np.asarray(positions[np.unique(np.linspace(0, len(positions) - 1, _MOST_TIMES).round().astype(int))])

@@ -1,0 +1,98 @@
+"""Who takes part in the test against controls, with which samples and genes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from persgp_core.arrays import Bools, Floats, Ints, observed_mean
+from persgp_core.cache import Cache, step
+from persgp_core.controls.visits import Visits
+from persgp_core.digest import digest
+from persgp_core.errors import InputError
+from persgp_core.gp.windows import Window
+from persgp_core.pathways.genes import GeneMap, brightest_features
+from persgp_core.study.records import CASE, Study
+
+
+@dataclass(frozen=True, eq=False)
+class People:
+    """n subjects with up to V visits each."""
+
+    names: tuple[str, ...]
+    is_case: Bools
+    columns: Ints  # (n, V): each visit's sample in the study; -1 pads
+    times: Floats  # (n, V), on the window's clock; NaN pads, and 0 throughout with no time axis
+    length_scale: float
+
+    @classmethod
+    def of(
+        cls, study: Study, window: Window | None, origins: Mapping[str, float] | None, length_scale: float
+    ) -> "People":
+        """Everyone with a sample in the window. With `origins`, time counts from each subject's own."""
+        visits = {}
+        for name, columns in study.columns_of.items():
+            times = np.nan_to_num(study.times[columns]) - (0 if origins is None else origins.get(name, np.nan))
+            inside = np.ones(len(times), dtype=bool) if window is None else window.holds(times)
+            if inside.any():
+                visits[name] = columns[inside], times[inside]
+        shape = len(visits), max((len(own) for own, _ in visits.values()), default=0)
+        all_columns, all_times = np.full(shape, -1), np.full(shape, np.nan)
+        for row, (columns, times) in enumerate(visits.values()):
+            all_columns[row, : len(columns)], all_times[row, : len(times)] = columns, times
+        is_case = (study.subjects["group"][list(visits)] == CASE).to_numpy()
+        return cls(tuple(visits), is_case, all_columns, all_times, length_scale)
+
+    @property
+    def cases(self) -> int:
+        return int(self.is_case.sum())
+
+    @property
+    def controls(self) -> int:
+        return len(self.names) - self.cases
+
+    @cached_property
+    def visits(self) -> Visits:
+        return Visits.at(self.times, self.length_scale)
+
+    def without(self, names: set[str]) -> "People":
+        kept = np.array([name not in names for name in self.names])
+        left = tuple(name for name in self.names if name not in names)
+        return People(left, self.is_case[kept], self.columns[kept], self.times[kept], self.length_scale)
+
+
+@dataclass(frozen=True, eq=False)
+class Participants:
+    """The people, and their genes: each is its brightest feature, and constant ones are left out."""
+
+    study: Study
+    people: People
+    genes: GeneMap
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.study, self.people, self.genes)
+
+    def values(self, features: Ints | None = None) -> Floats:
+        """(genes, subjects, visits), or the same of other `features`."""
+        rows = self.genes.features if features is None else features
+        values = self.study.values[rows[:, None, None], self.people.columns]
+        values[:, self.people.columns < 0] = np.nan
+        return np.ascontiguousarray(values)
+
+
+@step
+def participants(cache: Cache, study: Study, people: People, genes: GeneMap) -> Participants:
+    """`genes` maps all the study's features. Only the people's own samples decide, and none of their labels."""
+    if not (people.cases and people.controls):
+        raise InputError("This window needs a sample of a case and of a control. Widen it.")
+    values = study.values.T[people.columns[people.columns >= 0]]
+    varying = np.fmax.reduce(values) - np.fmin.reduce(values) > 1e-9
+    chosen = brightest_features(genes, np.where(varying, observed_mean(values, axis=0), np.nan)) & varying
+    if not chosen.any():
+        raise InputError("No gene varies between the samples. Check the matrix.")
+    names = pd.Series("", range(len(chosen)), dtype="str")
+    names.iloc[genes.features] = genes.names.repeat(genes.feature_counts)
+    return Participants(study, people, GeneMap.of(names, chosen))

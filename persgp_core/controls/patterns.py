@@ -1,0 +1,116 @@
+"""The three ways in which a disease can disturb a pathway, each with its statistic under every labelling."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import chdtrc, gammaincc
+
+from persgp_core.arrays import Bools, Floats, Ints, blocks
+from persgp_core.controls.covariance import Covariances
+from persgp_core.controls.labellings import LABEL, pooled_p
+from persgp_core.controls.set_scores import STRIP, Strata, gene_weights, set_sums
+from persgp_core.controls.shared import shared_log_bf
+from persgp_core.controls.variation import Variation, learn_variation
+from persgp_core.controls.views import LEAST_LOG_POSTERIOR, STEPS_PER_LOG
+from persgp_core.work import in_parallel
+
+_PRIOR_SETS = 6  # the median set's variance counts as this many subjects
+_UNCENTRED_LEVEL = 0.1
+
+
+@dataclass(frozen=True)
+class Look:
+    """What one pattern shows."""
+
+    pooled: Floats  # (sets, labellings): pooled p
+    requirement: Floats | float = 0.0  # (sets): p against random genes, under the true labels
+
+    @property
+    def p(self) -> Floats:
+        return np.asarray(np.maximum(self.pooled[:, 0].astype(float), self.requirement))
+
+
+def own_scores(members: sparse.csr_array, strata: Strata, weights: Floats) -> Floats:
+    """(sets, subjects): the sum of a subject's own weights, centred and scaled to sd 1 over genes, over root k."""
+    if strata.is_panel:
+        return set_sums(members, weights)
+    centred = strata.centred(weights)
+    return set_sums(members, centred / np.maximum(centred.std(axis=0), 1e-12))
+
+
+def own_genes(members: sparse.csr_array, strata: Strata, weights: Floats, labellings: Bools) -> Look:
+    """Each case disturbs its own genes: a one-sided t of the subjects' scores, with variance (SS + 6 m) / (n + 4).
+
+    SS is the total sum of squares less a multiple of the squared difference d, so t rises with
+    d / root(total + 6 m). That orders all sets and labellings as t does, and is linear in the labels.
+    """
+    scores = own_scores(members, strata, weights)
+    scores -= scores.mean(axis=1, keepdims=True)
+    total = (scores**2).sum(axis=1, keepdims=True)
+    typical = np.median(total) / (scores.shape[1] - 1)
+    scores /= np.sqrt(total + _PRIOR_SETS * typical + np.float32(1e-30))
+    return Look(pooled_p(scores @ labellings.T.astype(np.float32)))
+
+
+def same_genes(members: sparse.csr_array, strata: Strata, shared_steps: Ints, threshold: float) -> Look:
+    """All cases move the same few genes, either way: the sum of shared weights over root k."""
+    every_step = np.arange(2**16, dtype=np.uint16).view(np.int16)
+    weight_of = gene_weights(every_step / STEPS_PER_LOG, threshold).astype(np.float32)
+    sums = np.empty((members.shape[0], shared_steps.shape[1]), dtype=np.float32)
+
+    def weights(columns: slice) -> Floats:
+        return strata.centred(weight_of.take(shared_steps[:, columns].view(np.uint16)))
+
+    def add_up(columns: slice) -> None:
+        sums[:, columns] = set_sums(members, weights(columns))
+
+    in_parallel(LABEL, add_up, blocks(sums.shape[1], STRIP))
+    requirement = 0.0 if strata.is_panel else _against_random_weights(members, strata, weights(slice(1)))
+    return Look(pooled_p(sums), requirement)
+
+
+def whole_pathway(members: sparse.csr_array, strata: Strata, variation: Variation, labellings: Bools) -> Look:
+    """The genes move together: the shared log BF of the set's activity, fitted as if it were a gene.
+
+    Centring pushes untouched genes the other way when many rise, so the uncentred activity must differ too.
+    """
+    visits, scaled = variation.visits, variation.scaled_residuals()
+    by_gene = scaled.reshape(len(scaled), -1)
+
+    def activity_p(values: Floats) -> Floats:
+        activities = set_sums(members, values).reshape(-1, *visits.present.shape).astype(float)
+        activities[:, ~visits.present] = np.nan
+        fitted = learn_variation(activities, visits, variation.reference)
+        return pooled_p(shared_log_bf(fitted, labellings, LEAST_LOG_POSTERIOR))
+
+    if strata.is_panel:
+        return Look(activity_p(by_gene))
+    centred, unmoved = strata.centred(by_gene), activity_p(by_gene) > _UNCENTRED_LEVEL
+    pooled = activity_p(centred)
+    pooled[unmoved] = 1
+    return Look(pooled, _against_random_shifts(members, variation, centred, labellings[0]))
+
+
+def _against_random_weights(members: sparse.csr_array, strata: Strata, weights: Floats) -> Floats:
+    """The tail of a set's sum if each gene were drawn from its stratum: a shifted gamma on three moments."""
+    weights, per_stratum = weights.astype(float), members @ strata.indicator
+    variance, third = ((per_stratum @ strata.means(weights**power))[:, 0] for power in (2, 3))
+    sd = np.sqrt(np.maximum(variance, 1e-60))
+    # A gamma of shape 4 / skewness^2; one with no skew is all but normal.
+    shape = 4 / np.maximum(third / sd**3, 0.01) ** 2
+    z = (members @ weights)[:, 0] / sd
+    return np.asarray(gammaincc(shape, np.maximum(shape + z * np.sqrt(shape), 0)))
+
+
+def _against_random_shifts(members: sparse.csr_array, variation: Variation, centred: Floats, is_case: Bools) -> Floats:
+    """z' Cov^-1 z is chi-squared, for z the set's sum of the genes' u over root k, at V = I + 2 11' + K/2."""
+    visits = variation.visits
+    usual = Covariances.of(
+        visits, np.arange(len(is_case)), visits.present.astype(float), np.array([2.0]), np.array([0.5])
+    )
+    contrast = usual.solved_shapes()[:, 0].mT * (is_case - is_case.mean())[:, None, None]
+    u = centred @ contrast.reshape(centred.shape[1], -1)
+    z = set_sums(members, u)
+    distance = (z @ np.linalg.pinv(u.T @ u / len(u), hermitian=True) * z).sum(axis=1)
+    return np.asarray(chdtrc(u.shape[1], np.maximum(distance, 0)))

@@ -1,0 +1,70 @@
+"""The two views of the data in which the test looks for each pattern: as measured, and damped.
+
+Much of what differs between samples moves many genes at once: cell counts, handling, a passing cold. It hides a
+change that is confined to a pathway. The damped view turns those directions down. A broad disease response is such
+a direction too, so the test keeps both views. No label enters either.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from persgp_core.arrays import Floats, Ints
+from persgp_core.cache import Cache, step
+from persgp_core.controls.labellings import labellings_of
+from persgp_core.controls.own import own_log_bf
+from persgp_core.controls.participants import Participants
+from persgp_core.controls.set_scores import Strata
+from persgp_core.controls.shared import shared_log_bf
+from persgp_core.controls.variation import Variation, learn_variation
+
+STEPS_PER_LOG = 32  # shared log BFs are kept as whole multiples of 1/32, so that a slider move is a look-up
+LEAST_LOG_POSTERIOR = -10.0  # points of the grid that are less likely are skipped under the shuffles
+
+
+@dataclass(frozen=True)
+class Views:
+    strata: Strata
+    variations: tuple[Variation, ...]  # as measured, then damped; a panel has the first only
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A view's log Bayes factors, with everyone as the reference."""
+
+    own: Floats  # (genes, subjects)
+    shared_steps: Ints  # (genes, labellings)
+
+
+@step
+def views(cache: Cache, participants: Participants) -> Views:
+    values, visits = participants.values(), participants.people.visits
+    everyone, strata = np.ones(len(participants.people.names), dtype=bool), Strata.of(values)
+    measured = learn_variation(values, visits, everyone)
+    if strata.is_panel:
+        return Views(strata, (measured,))
+    return Views(strata, (measured, learn_variation(_damped(measured), visits, everyone)))
+
+
+@step
+def evidence(cache: Cache, participants: Participants, seed: int) -> tuple[Evidence, ...]:
+    labellings = labellings_of(participants.people.is_case, seed)
+
+    def of(variation: Variation) -> Evidence:
+        shared = shared_log_bf(variation, labellings, LEAST_LOG_POSTERIOR)
+        np.clip(shared, -1000, 1000, out=shared)
+        shared *= STEPS_PER_LOG
+        return Evidence(own_log_bf(variation, variation.reference), np.rint(shared, out=shared).astype(np.int16))
+
+    return tuple(map(of, views(cache, participants).variations))
+
+
+def _damped(variation: Variation) -> Floats:
+    """The scaled residuals, with each principal component across samples times min(1, mean variance / its own)."""
+    present, scaled = variation.visits.present, variation.scaled_residuals()
+    by_sample = scaled[:, present]
+    variances, directions = np.linalg.eigh((by_sample.T @ by_sample).astype(float))
+    strong = variances > variances.mean()
+    removed, directions = 1 - variances.mean() / variances[strong], directions[:, strong].astype(np.float32)
+    scaled[:, present] -= (by_sample @ directions * removed.astype(np.float32)) @ directions.T
+    return np.where(np.isnan(variation.residuals), np.nan, scaled.astype(float))

@@ -1,0 +1,1 @@
+"""Close-ups of an analysis, the personal view, and checks of how far it can be trusted."""
