@@ -108,11 +108,11 @@ def filtered(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
 
 def overview(shown: pd.DataFrame, scope: str, selected: str) -> pd.DataFrame:
     """Draws the ranking or the map, and returns the rows for the table."""
-    rows, leader, kind = shown[COLUMNS[test]], selected, "ranked"
+    rows, leader, kind = shown, selected, "ranked"
     if scope in ("Themes", "Map"):
         themes = needed("themes", (window, test, shown.index), lambda: themes_of(analysis, window, test, shown.index))
         leader, kind = themes.leaders[selected], "themes"
-        rows = by_theme(shown, themes)[["sets", *COLUMNS[test]]]
+        rows = by_theme(shown, themes)
     if scope == "Map":
         figure, kind = enrichment_map(shown, themes, test, selected), "map"
     else:
@@ -124,7 +124,7 @@ def overview(shown: pd.DataFrame, scope: str, selected: str) -> pd.DataFrame:
     if kind != "ranked" and len(members := shown[themes.leaders == leader]) > 1:
         with st.expander(f"The {len(members)} hits of this theme"):
             show_table(members[COLUMNS[test]], "theme", choose)
-    return rows
+    return rows.filter(["sets", *COLUMNS[test]])
 
 
 def detail(pathway: str, row: "pd.Series[Any]") -> None:

@@ -34,6 +34,12 @@ def external(relative):
     return path
 
 
+def external_study(name, **choices):
+    folder = external(f"data/{name}")
+    paths = [folder / file for file in ("expression.csv.gz", "samples.csv", "annotation.csv")]
+    return load_study(*filter(Path.exists, paths), **choices)
+
+
 def file(content, name="table.csv"):
     if isinstance(content, str | bytes):
         return File(name, content.encode() if isinstance(content, str) else content)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import persgp_core as pg
-from tests.inputs import external
+from tests.inputs import external_study
 
 MOST_VISITS = 7
 # The share of a set's genes that moves, and by how many units.
@@ -34,8 +34,7 @@ def cohort(name):
         values = study.to_frame().T
         means = values.groupby([study.samples["group"], study.samples["time"]]).transform("mean")
         return Cohort((values - means + values.mean()).T, study.samples, "hours")
-    files = [external(f"data/t1d_plasma_liu2018/{file}") for file in ("expression.csv.gz", "samples.csv")]
-    study = pg.load_study(*files, external("data/t1d_plasma_liu2018/annotation.csv"), time_unit="months")
+    study = external_study("t1d_plasma_liu2018", time_unit="months")
     values = study.to_frame().set_axis(pg.Analysis(study, gene_sets()).feature_genes.to_numpy())
     values = values.iloc[np.argsort(values.isna().sum(axis=1).to_numpy(), kind="stable")]
     return Cohort(values[(values.index != "") & ~values.index.duplicated()], study.samples, "months")

@@ -2,17 +2,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from persgp_core import Analysis, InputError, Pair, Window, load_gene_sets, load_study, pathway_grid, revise, simulate
+from persgp_core import Analysis, InputError, Pair, Window, load_gene_sets, load_study, revise, simulate
 from persgp_core.caveats import caveats
 from tests.inputs import INTERFERON, MATRIX, study_of
 
 
 def test_the_flu_study_gives_its_known_answers(flu):
     assert flu.de_genes().sum().tolist() == pytest.approx([1335, 1129, 1485, 1803, 2427, 1416, 2109], abs=3)
-    assert flu.pathways().index[0] == INTERFERON
-    for window, threshold, z in ((Window(0, 12), 150, 4.5), (Window(60, 84), 200, 8)):
+    assert flu.enrichment().index[0] == INTERFERON
+    for window, threshold in ((Window(0, 12), 150), (Window(60, 84), 200)):
         assert flu.threshold(window) == pytest.approx(threshold, rel=0.05)
-        assert flu.pathways(window).loc[INTERFERON, "z"] == pytest.approx(z, abs=0.5)
+    assert flu.pathways(Window(60, 84)).loc[INTERFERON, "z"] == pytest.approx(8, abs=0.5)
     assert "flu001, flu013, flu016" in flu.study.notes[0]
 
 
@@ -30,7 +30,7 @@ def test_planted_pathways_lead_though_cases_share_few_genes(small, simulation):
     first, second = list(simulation.disturbed.values())[:2]
     assert len(first & second) / len(first | second) < 0.3
     for window in small.windows.values():
-        assert set(small.pathways(window).index[:2]) == set(simulation.planted)
+        assert set(small.enrichment(window).index[:2]) == set(simulation.planted)
 
 
 def test_defaults_find_the_planted_answer_at_genome_size():
@@ -50,13 +50,17 @@ def test_a_feature_of_several_genes_goes_to_the_one_in_most_sets():
     assert Analysis(study, sets).feature_genes.tolist() == ["B", "C"]
 
 
-def test_the_grid_shows_direction(flu):
-    grid = pathway_grid(flu, INTERFERON)
-    means = flu.study.to_frame().T.groupby(flu.study.samples["subject"]).mean().T
+def test_a_gene_is_de_in_a_window_only_if_the_curves_part_there(flu):
+    values, samples = flu.study.to_frame().copy(), flu.study.samples
+    early = samples[samples["time"] <= 24].reset_index().set_index(["subject", "time"])["sample"]
     for pair in flu.study.pairs:
-        cells = grid[grid["pair"] == pair.name].set_index("gene")
-        raw = (means[pair.case] - means[pair.controls[0]])[cells.index]
-        np.testing.assert_allclose(cells["difference"], raw, atol=0.15)
+        both = pd.concat([early[pair.case], early[pair.controls[0]]], axis=1).dropna().to_numpy()
+        values[both[:, 0]] = values[both[:, 1]].to_numpy()
+    alike_at_first = Analysis(load_study(values, flu.study.dataset.sheet), flu.gene_sets)
+    assert alike_at_first.de_genes(Window(0, 12)).sum().mean() < 10
+    late = Window(60, 84)
+    assert flu.de_genes(late).sum().mean() == pytest.approx(1345, abs=15)
+    assert (flu.scores(late) > flu.threshold(late)).sum().mean() == pytest.approx(1373, abs=15)
 
 
 def test_what_is_left_out_is_named(small, simulation):
@@ -85,8 +89,9 @@ def test_a_pair_with_no_de_gene_leaves_the_score_alone(small, simulation):
 
 
 def test_bad_input_says_what_to_do(small):
+    assert "Lower the threshold" in caveats(small.with_settings(bf=500))[0]
     with pytest.raises(InputError, match="Lower the threshold"):
-        small.with_settings(bf=500).pathways()
+        small.with_settings(bf=500).hits(test="paper")
     unmatched = Analysis(study_of(MATRIX.replace("IRF7", "1_at").replace("STAT1", "2_at")))
     with pytest.raises(InputError, match=r"1_at.*annotation"):
         unmatched.pathways()

@@ -13,7 +13,6 @@ from persgp_core.charts import (
     funnel,
     heat_map,
     lmms,
-    pathways,
     peep,
     quality,
     robustness,
@@ -29,19 +28,28 @@ FIGURES = {
     "distributions": lambda a: quality.distributions(sample_quality(a.study)),
     "missing": lambda a: quality.missing_values(sample_quality(a.study)),
     "components": lambda a: quality.components(sample_quality(a.study), "time", "weeks"),
-    "evidence": lambda a: robustness.control_evidence(a.specificity(), a.pathways().index[0]),
     "errors": lambda a: robustness.prediction_errors(pg.leave_one_visit_out(a)),
     "coverage": lambda a: robustness.band_coverage(pg.leave_one_visit_out(a)),
     "noise": lambda a: robustness.noise_levels(pg.added_noise(a), 2),
-    "scan": lambda a: robustness.scan_map(pg.window_scan(a, 4), 0.1, "Start"),
+    "scan": lambda a: robustness.scan_map(pg.window_scan(a, 4, 40), 0.1, "Start"),
     "fdr": lambda a: heat_map.p_value_map(pg.across_thresholds(a), "Title", "", "FDR", "BF", 0.1),
     "hit counts": lambda a: comparison.hit_counts(pg.compare_methods(a).counts()),
     "upset": lambda a: comparison.upset(pd.Series(["10", "11", "11"]), ["one", "two"], "Title"),
     "replication": lambda a: comparison.replication_scatter(pg.replication(a.pathways(), a.pathways(WINDOW)["p"])),
     **{
-        kind: lambda a, kind=kind: views.draw(a, Recipe(kind, WINDOW, "P2"))
-        for kind in ("themes", "map", "side by side", "own genes", "own pathways")
+        f"{kind}, {test}": lambda a, kind=kind, test=test: views.draw(
+            a, Recipe(kind, None, a.hits().index[0], test=test)
+        )
+        for kind in ("themes", "map", "pathway")
+        for test in ("controls", "paper")
     },
+    **{
+        kind: lambda a, kind=kind: views.draw(a, Recipe(kind, None, "case02"))
+        for kind in ("people", "patient genes", "patient pathways")
+    },
+    "activity": lambda a: views.draw(a, Recipe("activity", None, a.hits().index[0])),
+    "band": lambda a: views.draw(a, Recipe("band", WINDOW, a.study.genes[0])),
+    "band at one time": lambda _: views.draw(pg.open_sample("tb"), Recipe("band", None, "GBP5")),
     "profiles": lambda a: peep.personal_profiles(pg.Peep(a)),
     "sharing": lambda a: peep.sharing(pg.Peep(a).sharing(), 3),
     "boxes": lambda a: peep.by_group(pg.Peep(a).overlaps(), "jaccard", "Title", "Jaccard", ""),
@@ -58,8 +66,6 @@ FIGURES = {
     "kl": lambda a: thresholds.kl_density(a.derived_kl_threshold(WINDOW), 200, "window"),
     "counts": lambda a: thresholds.de_counts(a.calls().counts, a.control_counts()),
     "overlap": lambda a: thresholds.de_overlap(a.calls()),
-    "ranked": lambda a: pathways.ranked_pathways(a.pathways().head(), "Top"),
-    "grid": lambda a: views.draw(a, Recipe("pathway", None, a.pathways().index[0])),
     "curves": lambda a: views.draw(a, Recipe("gene", WINDOW, a.study.genes[0])),
 }
 

@@ -1,5 +1,5 @@
 import json
-from itertools import product
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -26,44 +26,12 @@ from tests.test_cli import command
 BEFORE = Window.before_event(26)
 
 
-def test_specificity_on_the_flu_study(flu):
-    table = flu.pathways()
-    known = {INTERFERON: 0.016, "HALLMARK_KRAS_SIGNALING_UP": 0.45, "REACTOME_COMPLEMENT_CASCADE": 0.56}
-    assert table.loc[list(known), "specificity_p"].to_dict() == pytest.approx(known, abs=0.009)
-    assert table.loc[INTERFERON, "status"] == "confirmed against controls"
+def test_two_controls_are_compared_as_a_pair_would_be(flu):
     sheet = flu.study.dataset.sheet.query("subject in ['flu014', 'flu011']").assign(
         pair="P", group=lambda rows: rows["subject"]
     )
     two_controls = Analysis(pg.load_study(flu.study.to_frame(), sheet, case="flu014"))
     assert flu.control_counts()["P1"] == two_controls.de_genes()["P"].sum()
-
-
-def test_specificity_equals_the_sum_over_all_swaps(small):
-    result = small.specificity(BEFORE)
-    name = small.pathways().index[7]
-    z = {(first, second): value for (_, first, second), value in result.z.loc[name].items()}
-    ring = [(first, first.replace("case", "control")) for kind, first, _ in result.z.columns if kind == "case vs case"]
-
-    def statistic(pairs):
-        edges = zip(pairs, pairs[1:] + pairs[:1], strict=True)
-        return sum(z[j[0], k[1]] + z[j[1], k[0]] - 2 * z[j[1], k[1]] for j, k in edges)
-
-    swapped = [[pair[::step] for pair, step in zip(ring, steps, strict=True)] for steps in product([1, -1], repeat=6)]
-    assert result.p[name] == np.mean([statistic(pairs) >= statistic(ring) - 1e-9 for pairs in swapped])
-
-
-@pytest.mark.parametrize("pairs", [7, 15])
-def test_specificity_holds_its_level_without_a_disease(pairs):
-    studies = [
-        pg.simulate(genes=2000, probes=2000, planted=0, pairs=pairs, correlation=0.2, seed=seed) for seed in range(12)
-    ]
-    assert np.mean([(Analysis(one.study()).specificity().p <= 0.05).mean() for one in studies]) <= 0.06
-
-
-def test_too_few_pairs_are_explained_and_hits_stay(small):
-    few = Analysis(revise(small.study, pairs=small.study.pairs[:4]), small.gene_sets, small.settings)
-    assert "takes 5 pairs" in few.why_unchecked()
-    assert set(few.hits()["status"]) == {"not checked"}
 
 
 @given(st.integers(1, 3000), st.floats(0, 1), st.floats(0, 1))
@@ -84,7 +52,9 @@ def test_the_combined_method_pools_on_the_events_clock(small, simulation):
     as_two = sheet.assign(subject=sheet["group"], pair="P", time=aligned).drop(columns="event_time")
     settings = pg.Settings(priors=pg.Priors(30))
     two = Analysis(pg.load_study(simulation.expression, as_two, simulation.annotation), small.gene_sets, settings)
-    np.testing.assert_allclose(pooled(small, BEFORE).scores, two.scores(Window(-26, 0))["P"], rtol=0.01, atol=0.01)
+    np.testing.assert_allclose(
+        pooled(small, BEFORE).scores.values, two.scores(Window(-26, 0))["P"], rtol=0.01, atol=0.01
+    )
     de, name = two.de_genes(Window(-26, 0))["P"], simulation.planted[0]
     expected = stats.fisher_exact(pd.crosstab(de, de.index.isin(small.gene_sets[name])), alternative="greater").pvalue
     assert pg.combined_method(small, BEFORE).loc[name, "p"] == pytest.approx(expected, rel=1e-6)
@@ -119,10 +89,11 @@ def test_interpolation_matches_scipy_around_missing_values():
 def test_overlaps_between_methods_match_scipy(flu):
     agreement = pg.compare_methods(flu)
     hits = agreement.hits_by("method", analysis="time-course").astype(bool)
-    assert agreement.counts().loc["time-course", "Personalised"] == 27
+    assert agreement.counts().loc["time-course", ["Personalised", "Paper's test"]].tolist() == [len(flu.hits()), 27]
+    assert "Combined, Rank product, Paper's test: no people are shuffled" in agreement.notes[-1]
     expected = stats.fisher_exact(pd.crosstab(hits["Personalised"], hits["Combined"]), alternative="greater").pvalue
     assert agreement.overlaps().iloc[0]["p"] == pytest.approx(expected)
-    assert memberships(agreement.hits_by("analysis", method="Personalised"))[INTERFERON] == "111"
+    assert memberships(agreement.hits_by("analysis", method="Personalised"))[INTERFERON] == "101"
 
 
 def test_replication_reads_another_table_and_matches_scipy(small):
@@ -152,38 +123,64 @@ def test_a_predicted_visit_matches_dense_quadrature_and_its_band_covers():
 
 
 def test_leaving_a_pair_out_equals_an_analysis_without_it(small):
-    published = small.with_settings(null="paper")  # whose strata do not depend on the samples
+    published = small.with_settings(null="paper", specificity=False)  # whose strata do not depend on the samples
     without = Analysis(revise(small.study, pairs=small.study.pairs[1:]), small.gene_sets, published.settings)
     fdr = pg.leave_one_pair_out(published)["P1"]
     # Other shuffles are drawn, so the two agree up to sampling error.
     np.testing.assert_allclose(fdr, without.enrichment().loc[fdr.index, "fdr"], rtol=0.3, atol=0.01)
-    lone = Analysis(revise(small.study, pairs=(Pair("P", "case01", ("control01",)),)), small.gene_sets)
+    lone = Analysis(
+        revise(small.study, pairs=(Pair("P", "case01", ("control01",)),)), small.gene_sets, published.settings
+    )
     with pytest.raises(InputError, match="only one pair"):
         pg.leave_one_pair_out(lone)
 
 
-def test_thresholds_and_noise(small):
-    fdr = pg.across_thresholds(small, BEFORE)[7]
-    np.testing.assert_allclose(fdr, small.with_settings(bf=7).enrichment(BEFORE).loc[fdr.index, "fdr"])
+def test_leaving_a_pair_out_against_controls_equals_dropping_both(small):
+    without = Analysis(revise(small.study, dropped=("case02", "control02")), small.gene_sets, small.settings)
+    fdr = pg.leave_one_pair_out(small)["P2"]
+    assert list(fdr.index) == list(small.hits().index)
+    np.testing.assert_allclose(fdr, without.specificity()["fdr"][fdr.index])
+    assert not np.allclose(fdr, small.hits()["specificity_fdr"], rtol=0.3)
+
+
+@pytest.mark.parametrize(("specificity", "column"), [(True, "specificity_fdr"), (False, "fdr")])
+def test_each_threshold_gives_what_the_slider_would(flu, specificity, column):
+    flu = replace(flu, gene_sets=pg.load_gene_sets("hallmark")).with_settings(specificity=specificity)
+    fdr = pg.across_thresholds(flu)
+    np.testing.assert_allclose(fdr[9], flu.with_settings(bf=9).pathways().loc[fdr.index, column])
+    assert not np.allclose(fdr[9], fdr[4], rtol=0.1)
+
+
+def test_more_noise_blurs_the_ranking(small):
     spearman = pg.added_noise(small, levels=(0, 0.25, 3))["spearman"]
     assert spearman[0] == pytest.approx(1)
     assert spearman[0.25] > spearman[3]
 
 
-def test_the_interferon_response_climbs_in_the_flu_scan(flu):
+def test_the_scan_finds_interferon_no_sooner_than_hour_29(flu):
     scan = pg.window_scan(flu)
-    z = scan[scan["pathway"] == INTERFERON].set_index("start")["z"]
-    assert (len(z), scan["end"][0]) == (20, 12)
-    assert z[0] == pytest.approx(4.5, abs=0.5)
-    assert z[z.index >= 60].mean() == pytest.approx(8, abs=0.6)
-    np.testing.assert_allclose(scan["fdr"], stats.false_discovery_control(scan["p"]))
+    interferon = scan[scan["pathway"] == INTERFERON].set_index("start")
+    assert (len(interferon), scan["end"][0]) == (20, 12)
+    assert 29 <= interferon["onset"][0] <= 53
+    assert (interferon.loc[45:, "fdr"] <= 0.1).all()
+    assert scan["onset"].min() >= 29
+    assert (scan["fdr"] >= stats.false_discovery_control(scan["p"]) - 1e-12).all()
     with pytest.raises(InputError, match="event_time"):
         pg.window_scan(flu, from_event=True)
 
 
 def test_the_command_line_writes_every_check(files, small, tmp_path):
     small.pathways(BEFORE).to_csv(tmp_path / "other.csv")
-    checks = ["--robustness", "--scan", "3", "--scan-to-event", "--replicate", str(tmp_path / "other.csv")]
+    checks = [
+        "--robustness",
+        "--scan",
+        "3",
+        "--scan-width",
+        "40",
+        "--scan-to-event",
+        "--replicate",
+        str(tmp_path / "other.csv"),
+    ]
     assert main(command(files, tmp_path, "--permutations", "5000", *checks)) == 0
     for name, expected in (("combined", pg.combined_method(small)), ("rank_product", pg.rank_product_method(small))):
         np.testing.assert_allclose(pd.read_csv(tmp_path / f"{name}.csv")["p"], expected["p"])

@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pandas as pd
+import pptx
 import pytest
 
 from persgp_core.cli import main
@@ -35,7 +36,7 @@ def test_run_writes_the_numbers_of_the_python_api(files, small, tmp_path, capsys
     assert list(pathways["analysis"].unique()) == ["time-course", "weeks -5 to 40", "26 weeks before event"]
     for name, window in small.windows.items():
         written = pathways[pathways["analysis"] == name].set_index("pathway")[
-            ["score", "z", "p", "fdr", "specificity_p", "status"]
+            ["score", "z", "p", "fdr", "specificity_p", "specificity_fdr", "log2_difference", "status"]
         ]
         pd.testing.assert_frame_equal(written, small.pathways(window)[written.columns])
     np.testing.assert_allclose(kl.loc[name], small.scores(window), rtol=1e-6)
@@ -50,7 +51,7 @@ def test_run_writes_the_numbers_of_the_python_api(files, small, tmp_path, capsys
         (MATRIX.replace("a", "x").replace("b", "y"), SHEET, [], "same names in both files"),
         (MATRIX, SHEET.replace("control", "case"), [], "only one group"),
         (MATRIX.replace("8.25", "high"), SHEET, [], "matrix.csv: 'high' in row IRF7, column a2"),
-        (MATRIX.replace("IRF7", "1_at").replace("STAT1", "2_at"), SHEET, [], "Add an annotation"),
+        (MATRIX, SHEET, ["--window=500:600"], "lies outside the study"),
         (MATRIX, SHEET, ["--bf", "99", "--min-size", "1"], "Lower the threshold"),
         (MATRIX, SHEET, ["--window=5:1"], "must end after it starts"),
         (MATRIX, SHEET, ["--before-event", "3"], "event_time"),
@@ -69,6 +70,22 @@ def test_bad_input_exits_with_2_and_writes_nothing(tmp_path, capsys, matrix, she
     )
     assert message in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+def test_gene_tables_are_written_when_no_gene_matches_a_set(files, tmp_path, capsys):
+    assert main(["run", str(files["expression"]), str(files["samples"]), "--window=60:60", "--out", str(tmp_path)]) == 0
+    assert "No pathway was tested" in capsys.readouterr().out
+    genes = pd.read_csv(tmp_path / "genes.csv")
+    assert list(genes.columns) == ["analysis", "feature", "gene", "shared_bf", "log2_difference", "cases_beyond"]
+    assert len(genes) == len(pd.read_csv(tmp_path / "bf.csv")) == 2400
+    assert not (tmp_path / "pathways.csv").exists()
+
+
+def test_without_the_test_against_controls_the_terminal_and_every_slide_say_exploratory(files, tmp_path, capsys):
+    assert main(command(files, tmp_path, "--no-specificity", "--report")) == 0
+    assert "exploratory and may hold between any two people" in capsys.readouterr().out
+    for slide in pptx.Presentation(tmp_path / "slides.pptx").slides:
+        assert "exploratory and may hold" in " ".join(shape.text for shape in slide.shapes if shape.has_text_frame)
 
 
 def test_no_cache_leaves_no_trace(files, tmp_path):

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.inputs import INTERFERON, ROOT
+from tests.inputs import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -10,7 +10,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 def test_the_python_example_runs(monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL)[1], {})
-    assert capsys.readouterr().out.strip() == INTERFERON
+    assert capsys.readouterr().out.strip() == "HALLMARK_INTERFERON_ALPHA_RESPONSE"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -126,8 +126,8 @@ def look_alikes(analysis, random):
 def test_matched_holds_its_level_on_sets_that_mimic_real_expression_levels(flu):
     mimics = Analysis(flu.study, look_alikes(flu, np.random.default_rng(0)), cache=flu.cache)
     assert (mimics.enrichment()["p"] < 0.05).mean() <= 0.07
-    assert len(mimics.hits()) == 0
-    assert len(mimics.with_settings(null="paper").hits()) > 10
+    assert len(mimics.hits(test="paper")) == 0
+    assert len(mimics.with_settings(null="paper").hits(test="paper")) > 10
 
 
 def test_matched_holds_its_level_on_sets_that_mimic_probe_counts(small):

@@ -97,7 +97,8 @@ def test_the_t_cell_study_runs_unedited(tmp_path):
     files = study_files("tcell_activation_rade2023")
     assert main(["run", str(files["expression"]), str(files["samples"]), "--out", str(tmp_path)]) == 0
     assert (pd.read_csv(tmp_path / "bf.csv", index_col=0).loc[["IL2", "IFNG", "IL2RA"]] > 4).all(axis=None)
-    leading = set(pd.read_csv(tmp_path / "pathways.csv").query("collection == 'Hallmark'")["pathway"][:4])
+    hallmark = pd.read_csv(tmp_path / "pathways.csv").query("collection == 'Hallmark'")
+    leading = set(hallmark.sort_values(["p", "z"], ascending=[True, False])["pathway"][:4])
     assert {"HALLMARK_E2F_TARGETS", "HALLMARK_MYC_TARGETS_V1"} <= leading
 
 

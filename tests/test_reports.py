@@ -44,7 +44,7 @@ def awkward(simulation):
 
 
 def test_themes_group_sets_that_rest_on_the_same_genes(flu):
-    themes = pg.pathway_themes(flu)["theme"]
+    themes = pg.pathway_themes(flu, test="paper")["theme"]
     assert themes["HALLMARK_INTERFERON_ALPHA_RESPONSE"] == INTERFERON
     assert (
         themes["REACTOME_EUKARYOTIC_TRANSLATION_ELONGATION"]
@@ -77,8 +77,8 @@ def test_a_pairs_z_is_hypergeometric_within_one_stratum(flu):
 def test_a_pin_can_be_shown_at_another_threshold(flu):
     pin = pg.pin_pathway(flu, INTERFERON, "note")
     cells = at_threshold(pin, flu.with_settings(baseline=True), 15.0).figure.tables["cells"]
-    assert (cells["de"] == (cells["score"] > 15)).all()
-    both = cells.merge(pin.figure.tables["cells"], on=["gene", "pair"])
+    assert (cells["beyond"] == (cells["score"] > 15)).all()
+    both = cells.merge(pin.figure.tables["cells"], on=["gene", "subject"])
     assert len(both) > 50
     assert both["score_x"].equals(both["score_y"])
 
@@ -89,7 +89,7 @@ def test_the_methods_paragraph_follows_the_settings(small):
         "exceeded 6.5",
         "all feature labels",
         "centred",
-        "not checked",
+        "exploratory",
         "99 (26 weeks before event), set by hand",
         "5,000",
     ):
@@ -114,7 +114,7 @@ def test_the_reports_command_reproduces_it(files, tmp_path, monkeypatch):
 def test_slides_keep_text_as_typed_and_nothing_overlaps(awkward):
     deck = pptx.Presentation(io.BytesIO(pg.slide_deck(*awkward)))
     assert deck.slide_width / deck.slide_height == pytest.approx(16 / 9)
-    assert [slide.shapes.title.text for slide in deck.slides][:2] == ["</script>*study*", "=cmd|<b> </script>"]
+    assert [slide.shapes.title.text for slide in deck.slides][:2] == ["</script>*study*", "=cmd|<b> </script>: genes"]
     assert NOTE in [shape.text for shape in deck.slides[1].shapes if shape.has_text_frame]
     assert ("long " * 900) in deck.slides[2].notes_slide.notes_text_frame.text
     for slide in deck.slides:

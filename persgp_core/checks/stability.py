@@ -45,11 +45,18 @@ def added_noise(
         noise = np.random.default_rng(analysis.settings.seed).standard_normal(study.values.T.shape).T
         noisy = replace(analysis, study=replace(study, values=study.values + level * unit * noise), cache=Cache())
         try:
-            table = _standing(noisy, window).reindex(original.index, fill_value=False)
+            table = _standing(noisy, window)
         except InputError:  # the noise left no DE gene
             return np.array([level * unit, np.nan, 0, 0])
-        spearman = table["strength"].astype(float).rank().corr(original["strength"].rank())
-        return np.array([level * unit, spearman, table["hit"].sum(), (table["hit"] & original["hit"]).sum()])
+        spearman = table["strength"].rank().corr(original["strength"].rank())
+        return np.array(
+            [
+                level * unit,
+                spearman,
+                table["hit"].sum(),
+                table.index[table["hit"]].isin(original.index[original["hit"]]).sum(),
+            ]
+        )
 
     def stored(level: float) -> Floats:
         return analysis.cache.store_array(("added noise", analysis, window, level), lambda: rerun(level))

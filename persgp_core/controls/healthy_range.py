@@ -12,8 +12,8 @@ from persgp_core.arrays import Bools, Floats, Ints
 from persgp_core.cache import Cache, step, stored_step
 from persgp_core.controls.own import own_log_bf
 from persgp_core.controls.participants import Participants, People
-from persgp_core.controls.patterns import own_scores
-from persgp_core.controls.set_scores import Strata, gene_weights
+from persgp_core.controls.patterns import own_weights
+from persgp_core.controls.set_scores import Strata, set_sums
 from persgp_core.controls.variation import learn_variation
 from persgp_core.errors import InputError, counted
 from persgp_core.pathways.genes import Background
@@ -89,7 +89,7 @@ def standings(cache: Cache, participants: Participants, background: Background, 
     """A person's own-genes score in each set, as a z among the controls' scores."""
     people, own = participants.people, own_genes(cache, participants)
     strata = Strata(own.strata)
-    scores = own_scores(background.members, strata, gene_weights(own.log_bf, threshold))
+    scores = set_sums(background.members, own_weights(strata, own.log_bf, threshold))
     if strata.is_panel:
         scores /= _PANEL_SD
     z = np.empty_like(scores)

@@ -31,12 +31,10 @@ class Look:
         return np.asarray(np.maximum(self.pooled[:, 0].astype(float), self.requirement))
 
 
-def own_scores(members: sparse.csr_array, strata: Strata, weights: Floats) -> Floats:
-    """(sets, subjects): the sum of a subject's own weights, centred and scaled to sd 1 over genes, over root k."""
-    if strata.is_panel:
-        return set_sums(members, weights)
-    centred = strata.centred(weights)
-    return set_sums(members, centred / np.maximum(centred.std(axis=0), 1e-12))
+def own_weights(strata: Strata, log_bf: Floats, threshold: float) -> Floats:
+    """(genes, subjects): each subject's weights, centred and scaled to sd 1 over genes; a panel's as they are."""
+    weights = strata.centred(gene_weights(log_bf, threshold))
+    return weights if strata.is_panel else weights / np.maximum(weights.std(axis=0), 1e-12)
 
 
 def own_genes(members: sparse.csr_array, strata: Strata, weights: Floats, labellings: Bools) -> Look:
@@ -44,13 +42,17 @@ def own_genes(members: sparse.csr_array, strata: Strata, weights: Floats, labell
 
     SS is the total sum of squares less a multiple of the squared difference d, so t rises with
     d / root(total + 6 m). That orders all sets and labellings as t does, and is linear in the labels.
+
+    The cases must also exceed random genes, or a set would pass because the controls' calls lie elsewhere.
     """
-    scores = own_scores(members, strata, weights)
+    in_cases = weights[:, labellings[0]].sum(axis=1, keepdims=True)
+    requirement = 0.0 if strata.is_panel else _against_random_weights(members, strata, in_cases)
+    scores = set_sums(members, weights)
     scores -= scores.mean(axis=1, keepdims=True)
     total = (scores**2).sum(axis=1, keepdims=True)
     typical = np.median(total) / (scores.shape[1] - 1)
     scores /= np.sqrt(total + _PRIOR_SETS * typical + np.float32(1e-30))
-    return Look(pooled_p(scores @ labellings.T.astype(np.float32)))
+    return Look(pooled_p(scores @ labellings.T.astype(np.float32)), requirement)
 
 
 def same_genes(members: sparse.csr_array, strata: Strata, shared_steps: Ints, threshold: float) -> Look:
@@ -73,7 +75,8 @@ def same_genes(members: sparse.csr_array, strata: Strata, shared_steps: Ints, th
 def whole_pathway(members: sparse.csr_array, strata: Strata, variation: Variation, labellings: Bools) -> Look:
     """The genes move together: the shared log BF of the set's activity, fitted as if it were a gene.
 
-    Centring pushes untouched genes the other way when many rise, so the uncentred activity must differ too.
+    Centring pushes untouched genes the other way when many rise, so the uncentred activity must differ too, both
+    among the labellings and among random genes.
     """
     visits, scaled = variation.visits, variation.scaled_residuals()
     by_gene = scaled.reshape(len(scaled), -1)
@@ -89,7 +92,10 @@ def whole_pathway(members: sparse.csr_array, strata: Strata, variation: Variatio
     centred, unmoved = strata.centred(by_gene), activity_p(by_gene) > _UNCENTRED_LEVEL
     pooled = activity_p(centred)
     pooled[unmoved] = 1
-    return Look(pooled, _against_random_shifts(members, variation, centred, labellings[0]))
+    requirement, uncentred = (
+        _against_random_shifts(members, variation, own, labellings[0]) for own in (centred, by_gene)
+    )
+    return Look(pooled, np.where(uncentred > _UNCENTRED_LEVEL, 1, requirement))
 
 
 def _against_random_weights(members: sparse.csr_array, strata: Strata, weights: Floats) -> Floats:
@@ -103,14 +109,13 @@ def _against_random_weights(members: sparse.csr_array, strata: Strata, weights: 
     return np.asarray(gammaincc(shape, np.maximum(shape + z * np.sqrt(shape), 0)))
 
 
-def _against_random_shifts(members: sparse.csr_array, variation: Variation, centred: Floats, is_case: Bools) -> Floats:
+def _against_random_shifts(members: sparse.csr_array, variation: Variation, by_gene: Floats, is_case: Bools) -> Floats:
     """z' Cov^-1 z is chi-squared, for z the set's sum of the genes' u over root k, at V = I + 2 11' + K/2."""
     visits = variation.visits
     usual = Covariances.of(
         visits, np.arange(len(is_case)), visits.present.astype(float), np.array([2.0]), np.array([0.5])
     )
     contrast = usual.solved_shapes()[:, 0].mT * (is_case - is_case.mean())[:, None, None]
-    u = centred @ contrast.reshape(centred.shape[1], -1)
-    z = set_sums(members, u)
-    distance = (z @ np.linalg.pinv(u.T @ u / len(u), hermitian=True) * z).sum(axis=1)
-    return np.asarray(chdtrc(u.shape[1], np.maximum(distance, 0)))
+    u = by_gene @ contrast.reshape(by_gene.shape[1], -1)
+    z, precision = set_sums(members, u), np.linalg.pinv(np.atleast_2d(np.cov(u.T)), hermitian=True)
+    return np.asarray(chdtrc(u.shape[1], np.maximum((z @ precision * z).sum(axis=1), 0)))

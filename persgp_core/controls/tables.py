@@ -67,7 +67,9 @@ def pathway_table(
     table = table.assign(
         collection=background.collections, size=background.sizes, cases=cases, leading_genes=background.named(leading)
     )
-    return table.astype({"cases": "Int64"}).sort_values("pattern_p", kind="stable")
+    # Each pattern's best set has the smallest possible p, so the leaders often tie.
+    tie_break = verdicts(cache, participants, background, threshold, seed).pattern_p[:, SAME]
+    return table.astype({"cases": "Int64"}).iloc[np.lexsort((tie_break, table["pattern_p"]))]
 
 
 @step

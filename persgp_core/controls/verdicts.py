@@ -10,8 +10,8 @@ from persgp_core.arrays import Floats, blocks
 from persgp_core.cache import Cache, step, stored_step
 from persgp_core.controls.labellings import FEWEST_LABELLINGS, LABEL, labellings_of
 from persgp_core.controls.participants import Participants, People
-from persgp_core.controls.patterns import Look, own_genes, same_genes, whole_pathway
-from persgp_core.controls.set_scores import STRIP, gene_weights
+from persgp_core.controls.patterns import Look, own_genes, own_weights, same_genes, whole_pathway
+from persgp_core.controls.set_scores import STRIP
 from persgp_core.controls.views import evidence, views
 from persgp_core.errors import counted
 from persgp_core.pathways.adjustment import false_discovery_rates
@@ -63,7 +63,7 @@ def verdicts(cache: Cache, participants: Participants, background: Background, t
 
     def looks() -> Iterator[tuple[int, Look]]:
         for view in by_view:
-            yield OWN, own_genes(members, strata, gene_weights(view.own, threshold), labellings)
+            yield OWN, own_genes(members, strata, own_weights(strata, view.own, threshold), labellings)
             yield SAME, same_genes(members, strata, view.shared_steps, threshold)
 
     pattern_p = np.ones((len(background.sets), len(PATTERNS)))

@@ -78,8 +78,8 @@ def _scoring(analysis: Analysis) -> list[str]:
     against = "all controls" if study.dataset.choices.design == "all-controls" else "its matched control(s)"
     sentences = [
         f"For the paper's test, each of {counted(len(analysis.pairs_in()), 'case')} was compared with {against} "
-        "by Gaussian process regression (Somani et al. 2020), with the hyperparameters integrated out and a prior length scale of "
-        f"{analysis.length_scale[0]:.4g} {study.time_unit or 'time units'}.",
+        "by Gaussian process regression (Somani et al. 2020), with the hyperparameters integrated out and a prior "
+        f"length scale of {analysis.length_scale[0]:.4g} {study.time_unit or 'time units'}.",
         f"A gene was differentially expressed in a pair if its log Bayes factor exceeded {settings.bf:g}.",
     ]
     if study.matched_on is not None:

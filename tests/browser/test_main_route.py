@@ -8,15 +8,16 @@ from tests.browser.driver import Server, Tab
 
 def test_from_the_flu_sample_to_a_genes_curves(tab):
     flu = open_sample("flu")
-    tab.open_sample().shows(f"{len(flu.hits())} pathways of").shows("Interferon gamma response (Hallmark)")
+    tab.open_sample().shows(f"{len(flu.hits())} pathways of").shows("Interferon alpha response (Hallmark)")
     tab.go("Thresholds").shows("1,129 to 2,427 DE genes")
     tab.choose("Analysis", "hours 60 to 84").nudge_slider(4)
     stricter, window = flu.with_settings(bf=6.0), Window(60, 84)
     tab.shows(f"KL threshold {stricter.threshold(window):,.0f}, derived from BF 6")
     tab.shows(f"{stricter.calls(window).counts.max():,} DE genes").shows(f"{len(stricter.hits(window))} pathways of")
+    tab.shows(f"{len(stricter.hits(window, test='paper'))} pathways by the paper's test")
 
     tab.go("Pathways").click("Hits").fill("Search", "interferon alpha")
-    tab.click_mark("ranked", "REACTOME_INTERFERON_ALPHA_BETA_SIGNALING").shows("of its 56 genes")
+    tab.click_mark("ranked", "REACTOME_INTERFERON_ALPHA_BETA_SIGNALING").shows("of its 56 genes are beyond")
     tab.click_mark("grid", "RSAD2").shows("RSAD2 is DE in 7 of 7 pairs, hours 60 to 84")
     tab.page.reload()
     tab.shows("RSAD2 is DE in 7 of 7 pairs, hours 60 to 84").settle().click("Save", "figure-curves")
@@ -32,7 +33,7 @@ def test_from_uploaded_files_through_edited_pairs_and_windows(tab, files, small)
     tab.page.get_by_role("button", name="Delete row(s)").click()
     tab.settle().click("Apply pairs").shows("5 pairs compared").shows("case01, control01")
 
-    tab.go("Pathways").click("All sets")
+    tab.go("Pathways").click("All sets").shows("exploratory and may hold between any two people")
     shown = pd.read_csv(tab.download("CSV", "table-pathways"), index_col="pathway")
     expected = Analysis(revise(small.study, pairs=small.study.pairs[1:])).pathways(Window.before_event(20))
     pd.testing.assert_frame_equal(shown[["z", "p", "fdr"]].sort_index(), expected[["z", "p", "fdr"]].sort_index())

@@ -19,13 +19,11 @@ def notes(tab):
 
 def test_pin_present_export_save_restart_and_reopen(browser, tmp_path):
     with Server(tmp_path) as server:
-        tab = Tab(browser, server).open_sample()
+        tab = Tab(browser, server).open_sample().click("Paper's test")
         pin(tab, "grid", "Interferon leads").click("Map").click_mark(
             "ranked", "Pathway: Innate immune response", "symbol"
         )
-        pin(tab, "grid", "A second theme").click("Copy its DE genes").shows("RSAD2\nISG15").page.keyboard.press(
-            "Escape"
-        )
+        pin(tab, "grid", "A second theme").click("Copy its genes").shows("RSAD2\nISG15").page.keyboard.press("Escape")
         tab.click_mark("grid", "RSAD2")
         pin(tab, "curves", "One gene").nudge_slider(2)
         tab.settle().go("Report").shows("3 pinned findings").shows("BF threshold 4 → 5")
@@ -78,7 +76,7 @@ def test_awkward_text_stays_as_typed_in_pages_and_the_report(browser, simulation
     with Server(
         tmp_path, (sys.executable, "-m", "persgp_core", tmp_path / "odd.persgp", "--no-browser", "--port")
     ) as server:
-        tab = Tab(browser, server).visit().shows("</script>*study*").go("Personal").shows("=SUM(A1) has")
+        tab = Tab(browser, server).visit().shows("</script>*study*").go("Personal").shows("In <b>$x$,")
         tab.go("Genes").fill("Gene", "$x$").shows("$x$ is DE").fill("Gene", "_<b>*x*_").shows(
             "no gene or feature _<b>*x*_"
         )
