@@ -71,10 +71,10 @@ def standing(analysis: Analysis, window: Window | None, pathway: str) -> str:
     verdict = f"{row['status'].capitalize()} (FDR {row['specificity_fdr']:.2g})"
     if row["status"] == CONFIRMED:
         verdict += f": {patterns.get(row['pattern'], f'the whole pathway goes {row.pattern}')}"
-    return (
-        f"{verdict}. Cases differ by up to {row['log2_difference']:+.2f} log2; in {row['cases']} of "
-        f"{analysis.people(window).cases}, its genes are beyond the healthy range."
-    )
+    who = f"its genes are beyond the healthy range in {row['cases']} of {analysis.people(window).cases}"
+    if not row["cases"]:
+        who = "none is far enough out to be called alone"
+    return f"{verdict}. Cases differ by up to {row['log2_difference']:+.2f} log2; {who}."
 
 
 def paper_standing(analysis: Analysis, window: Window | None, pathway: str) -> str:

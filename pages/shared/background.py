@@ -48,7 +48,7 @@ def needed(slot: str, inputs: object, work: Callable[[], Result], *, follows_set
     return result
 
 
-@st.fragment(run_every=0.2)
+@st.fragment(run_every=0.1)
 def _progress(job: Job[Any]) -> None:
     st.progress(min(job.fraction, 1.0), f"{escaped(job.label)}…")
     if job.outcome.done():
