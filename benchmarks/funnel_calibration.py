@@ -7,7 +7,7 @@ import persgp_core as pg
 from benchmarks.measure import SEED
 from benchmarks.peep_funnel import KEGG
 from tests.inputs import longitudinal
-from tests.test_funnel import funnel_of, with_shuffled_genes
+from tests.methods.test_funnel import funnel_of, with_shuffled_genes
 
 STUDIES = 20
 

@@ -7,10 +7,10 @@ import numpy as np
 import persgp_core as pg
 from benchmarks.measure import SEED, run_command, seconds, show
 from persgp_core.methods.lmms.clustering import all_clusterings
-from tests.r_models import lme4_tcgsa, nlme_lmms
-from tests.test_lmms import likelihood_gains, lmms_of
-from tests.test_peep import FLU_FILES
-from tests.test_tcgsa import tcgsa_of
+from tests.methods.r_models import lme4_tcgsa, nlme_lmms
+from tests.methods.test_lmms import likelihood_gains, lmms_of
+from tests.methods.test_peep import FLU_FILES
+from tests.methods.test_tcgsa import tcgsa_of
 
 
 def main():

@@ -10,8 +10,8 @@ from benchmarks.measure import run_command, seconds, show
 from persgp_core.methods.funnel.curves import Smoother, eigenfunctions
 from persgp_core.methods.funnel.weights import gene_weights
 from tests.inputs import EXTERNAL
-from tests.test_funnel import funnel_of, scikit_learn_weights
-from tests.test_peep import FLU_FILES
+from tests.methods.test_funnel import funnel_of, scikit_learn_weights
+from tests.methods.test_peep import FLU_FILES
 
 PARKINSON, KEGG = EXTERNAL / "data" / "parkinson_gse7621", EXTERNAL / "data" / "gene_sets" / "kegg_186.gmt"
 

@@ -12,13 +12,13 @@ from pages.shared.text import bullets, explain, headline, label, remark
 from pages.shared.upload import kept_upload
 from pages.shared.workspace import current_workspace
 from persgp_core.charts import comparison as charts
-from persgp_core.checks.agreement import Agreement, compare_methods, memberships
-from persgp_core.checks.replication import read_pathway_table, replication
 from persgp_core.errors import counted, listing
 from persgp_core.gp.windows import TIME_COURSE
 from persgp_core.methods.catalogue import FIVE_METHODS, METHODS, PAPER_METHODS, PERSONALISED
 from persgp_core.pathways.names import readable
-from persgp_core.sentences import period
+from persgp_core.results.agreement import Agreement, compare_methods, memberships
+from persgp_core.results.replication import read_pathway_table, replication
+from persgp_core.results.sentences import period
 
 workspace, analysis = current_workspace(), loaded_analysis()
 view = workspace.view

@@ -17,11 +17,11 @@ from pages.shared.text import bullets, headline, label, remark
 from pages.shared.upload import upload_form
 from pages.shared.workspace import current_workspace, shared_cache
 from persgp_core.analysis import Analysis
-from persgp_core.project.contents import Project
-from persgp_core.project.files import open_project
-from persgp_core.samples import SAMPLES
-from persgp_core.sentences import study_sentence
-from persgp_core.study.source import File
+from persgp_core.reading.source import File
+from persgp_core.results.sentences import study_sentence
+from persgp_core.sharing.project_contents import Project
+from persgp_core.sharing.project_files import open_project
+from persgp_core.sharing.samples import SAMPLES
 
 workspace = current_workspace()
 

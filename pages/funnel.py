@@ -12,7 +12,7 @@ from persgp_core.charts import funnel as charts
 from persgp_core.charts.figure import time_title
 from persgp_core.methods.funnel.analysis import Funnel
 from persgp_core.pathways.names import readable
-from persgp_core.sentences import funnel_sentence
+from persgp_core.results.sentences import funnel_sentence
 
 analysis = loaded_analysis()
 page = MethodPage("funnel", analysis)

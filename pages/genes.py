@@ -14,10 +14,10 @@ from pages.shared.results import has_pairs, testable_analysis
 from pages.shared.text import escaped
 from pages.shared.workspace import current_workspace
 from persgp_core.charts.figure import Recipe
+from persgp_core.charts.views import score_name
 from persgp_core.controls.healthy_range import has_range
 from persgp_core.errors import InputError
 from persgp_core.pathways.search import gene_suggestions
-from persgp_core.views import score_name
 
 view = current_workspace().view
 analysis, window = testable_analysis()

@@ -13,7 +13,7 @@ from persgp_core.charts import lmms as charts
 from persgp_core.errors import counted
 from persgp_core.methods.lmms.analysis import PROFILES, Lmms
 from persgp_core.methods.lmms.clustering import ALGORITHMS, COUNTS
-from persgp_core.sentences import lmms_sentence
+from persgp_core.results.sentences import lmms_sentence
 
 view, analysis = current_workspace().view, loaded_analysis()
 page, lmms = MethodPage("lmms", analysis), Lmms(analysis)

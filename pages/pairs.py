@@ -16,16 +16,16 @@ from pages.shared.results import loaded_analysis
 from pages.shared.sheet_editor import drop_picker
 from pages.shared.text import bullets, explain, headline, label, remark
 from pages.shared.workspace import current_workspace
-from persgp_core.caveats import window_caveats
 from persgp_core.charts.design import timeline
-from persgp_core.digest import digest
 from persgp_core.errors import InputError, counted
 from persgp_core.gp.windows import Window
-from persgp_core.report.pins import STUDY
-from persgp_core.report.tables import pair_table
+from persgp_core.reading.times import weeks_in
+from persgp_core.results.caveats import window_caveats
+from persgp_core.runtime.digest import digest
+from persgp_core.sharing.pins import STUDY
+from persgp_core.sharing.tables import pair_table
 from persgp_core.study.matching import covariates_of
 from persgp_core.study.records import CASE, CONTROL, Pair
-from persgp_core.study.times import weeks_in
 
 workspace, analysis = current_workspace(), loaded_analysis()
 study, windows = analysis.study, analysis.settings.windows

@@ -16,12 +16,12 @@ from pages.shared.workspace import current_workspace
 from persgp_core.charts.figure import Recipe
 from persgp_core.charts.pathways import ranked_pathways
 from persgp_core.charts.themes import enrichment_map
+from persgp_core.charts.views import by_theme, ranking_title, themes_of
 from persgp_core.controls.healthy_range import has_range
 from persgp_core.errors import counted
-from persgp_core.hits import CONTROLS, GENES_OF, PAPER, Test, passing
+from persgp_core.pathways.hits import CONTROLS, GENES_OF, PAPER, Test, passing
 from persgp_core.pathways.search import matching
-from persgp_core.sentences import hits_sentence
-from persgp_core.views import by_theme, ranking_title, themes_of
+from persgp_core.results.sentences import hits_sentence
 
 workspace = current_workspace()
 view = workspace.view

@@ -15,7 +15,7 @@ from persgp_core.charts import peep as charts
 from persgp_core.errors import counted
 from persgp_core.methods.peep.analysis import GROUPWISE_FDR, Peep
 from persgp_core.methods.peep.classification import NEAREST, POOL
-from persgp_core.sentences import pool_sentence
+from persgp_core.results.sentences import pool_sentence
 
 view, analysis = current_workspace().view, loaded_analysis()
 page, peep = MethodPage("peep", analysis), Peep(analysis)

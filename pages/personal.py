@@ -11,7 +11,7 @@ from pages.shared.text import headline, label, remark
 from pages.shared.workspace import current_workspace
 from persgp_core.charts.figure import Recipe
 from persgp_core.results.patients import patient_pathways, patient_profile
-from persgp_core.sentences import patient_sentence
+from persgp_core.results.sentences import patient_sentence
 
 workspace = current_workspace()
 analysis, window = loaded_analysis(), workspace.window

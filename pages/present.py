@@ -10,8 +10,8 @@ from pages.shared.navigation import link
 from pages.shared.results import findings, loaded_analysis
 from pages.shared.text import paragraph, remark
 from pages.shared.workspace import current_workspace
-from persgp_core.report.pins import Pin, at_threshold
-from persgp_core.views import can_draw
+from persgp_core.charts.views import can_draw
+from persgp_core.sharing.pins import Pin, at_threshold
 
 workspace, analysis = current_workspace(), loaded_analysis()
 view = workspace.view

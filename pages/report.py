@@ -13,12 +13,12 @@ from pages.shared.results import findings, loaded_analysis
 from pages.shared.text import caution, headline, label, remark
 from pages.shared.workspace import current_workspace
 from persgp_core.errors import counted
-from persgp_core.project.files import project_bytes
-from persgp_core.report.pins import Pin
-from persgp_core.report.provenance import methods_paragraph, project_file_name, reproducing_command
-from persgp_core.report.slides import slide_deck
-from persgp_core.report.web_page import html_report
-from persgp_core.report.workbook import excel_workbook
+from persgp_core.sharing.pins import Pin
+from persgp_core.sharing.project_files import project_bytes
+from persgp_core.sharing.provenance import methods_paragraph, project_file_name, reproducing_command
+from persgp_core.sharing.slides import slide_deck
+from persgp_core.sharing.web_page import html_report
+from persgp_core.sharing.workbook import excel_workbook
 
 workspace, analysis = current_workspace(), loaded_analysis()
 

@@ -14,12 +14,12 @@ from pages.shared.text import explain, headline, remark
 from pages.shared.workspace import current_workspace
 from persgp_core.charts import robustness as charts
 from persgp_core.charts.heat_map import p_value_map
-from persgp_core.checks import stability
-from persgp_core.checks.prediction import leave_one_visit_out
-from persgp_core.checks.scan import scan_windows, window_scan
 from persgp_core.errors import counted
-from persgp_core.hits import FDR_OF, passing
-from persgp_core.sentences import exploratory_note, scan_sentence
+from persgp_core.pathways.hits import FDR_OF, passing
+from persgp_core.results import stability
+from persgp_core.results.prediction import leave_one_visit_out
+from persgp_core.results.scan import scan_windows, window_scan
+from persgp_core.results.sentences import exploratory_note, scan_sentence
 
 workspace = current_workspace()
 analysis, window = testable_analysis()

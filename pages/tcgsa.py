@@ -11,7 +11,7 @@ from pages.shared.text import bullets, headline, remark
 from pages.shared.workspace import current_workspace
 from persgp_core.charts import tcgsa as charts
 from persgp_core.methods.tcgsa.analysis import LEVEL, Tcgsa
-from persgp_core.sentences import tcgsa_sentence
+from persgp_core.results.sentences import tcgsa_sentence
 
 view, analysis = current_workspace().view, loaded_analysis()
 page, tcgsa = MethodPage("tcgsa", analysis), Tcgsa(analysis)

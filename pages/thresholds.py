@@ -22,11 +22,11 @@ from pages.shared.workspace import current_workspace
 from persgp_core.charts import thresholds
 from persgp_core.charts.figure import Recipe
 from persgp_core.charts.pathways import ranked_pathways
+from persgp_core.charts.views import score_name
 from persgp_core.errors import counted
-from persgp_core.hits import CONFIRMED, CONTROLS, PAPER, Test, passing
 from persgp_core.pathways.enrichment import GeneCalls
-from persgp_core.sentences import hits_sentence
-from persgp_core.views import score_name
+from persgp_core.pathways.hits import CONFIRMED, CONTROLS, PAPER, Test, passing
+from persgp_core.results.sentences import hits_sentence
 
 workspace = current_workspace()
 analysis, window = testable_analysis()

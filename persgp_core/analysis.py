@@ -8,27 +8,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from persgp_core.arrays import Bools, Floats, Ints, any_observed, observed_mean
-from persgp_core.cache import Cache
 from persgp_core.controls import tables
 from persgp_core.controls.participants import Participants, People, participants
 from persgp_core.controls.verdicts import why_too_few
-from persgp_core.digest import digest
 from persgp_core.errors import InputError, listing
 from persgp_core.gp.comparison import Comparison, Side
 from persgp_core.gp.priors import study_length_scale
 from persgp_core.gp.scorer import Scorer, Scores
 from persgp_core.gp.threshold import DerivedThreshold, derive_kl_threshold
 from persgp_core.gp.windows import TIME_COURSE, Window
-from persgp_core.hits import CONTROLS, PAPER, Test, joined, passing, with_status
 from persgp_core.pathways.enrichment import GeneCalls, null_of, pathway_table
-from persgp_core.pathways.genes import Background, GeneMap, gene_of_features
+from persgp_core.pathways.hits import CONTROLS, PAPER, Test, joined, passing, with_status
 from persgp_core.pathways.permutation import PermutationResult, permutation_test
+from persgp_core.reading.gene_set_files import load_gene_sets
+from persgp_core.reading.gene_sets import GeneSets
+from persgp_core.runtime.arrays import Bools, Floats, Ints, any_observed, observed_mean
+from persgp_core.runtime.cache import Cache
+from persgp_core.runtime.digest import digest
+from persgp_core.runtime.work import in_turn
 from persgp_core.settings import Settings
-from persgp_core.study.gene_set_files import load_gene_sets
-from persgp_core.study.gene_sets import GeneSets
+from persgp_core.study.genes import Background, GeneMap, gene_of_features
 from persgp_core.study.records import Pair, Study
-from persgp_core.work import in_turn
 
 
 @dataclass(frozen=True, eq=False)

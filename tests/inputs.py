@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from persgp_core import load_study
-from persgp_core.study.source import File
+from persgp_core.reading.source import File
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"

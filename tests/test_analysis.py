@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from persgp_core import Analysis, InputError, Pair, Window, load_gene_sets, load_study, revise, simulate
-from persgp_core.caveats import caveats
+from persgp_core.results.caveats import caveats
 from tests.inputs import INTERFERON, MATRIX, study_of
 
 

@@ -9,7 +9,7 @@ import streamlit as st
 from pages.shared.jobs import Job
 from pages.shared.text import escaped
 from pages.shared.workspace import current_workspace
-from persgp_core.digest import digest
+from persgp_core.runtime.digest import digest
 
 Result = TypeVar("Result")
 _PATIENCE = 0.45  # seconds; Streamlit starts to fade a waiting page after half a second

@@ -12,11 +12,11 @@ from pages.shared.controls import guarded
 from pages.shared.text import label, remark
 from pages.shared.workspace import current_workspace
 from persgp_core.charts.figure import PICK, Figure, Recipe
-from persgp_core.digest import digest
+from persgp_core.charts.views import draw
 from persgp_core.pathways.names import readable
-from persgp_core.report.csv_files import csv_bytes, flat, safe_file_name
-from persgp_core.report.pins import PERSONALISED, pin_of
-from persgp_core.views import draw
+from persgp_core.runtime.digest import digest
+from persgp_core.sharing.csv_files import csv_bytes, flat, safe_file_name
+from persgp_core.sharing.pins import PERSONALISED, pin_of
 
 OnPick = Callable[[dict[str, Any]], object]
 

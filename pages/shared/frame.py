@@ -13,10 +13,10 @@ from pages.shared.navigation import go_to, menu
 from pages.shared.tabs import attach_workspace, autosave
 from pages.shared.text import complain, label, remark
 from pages.shared.workspace import Workspace
+from persgp_core.commands.warm_up import load_kernels
 from persgp_core.errors import InputError, counted
 from persgp_core.gp.windows import TIME_COURSE
 from persgp_core.methods.catalogue import FIVE_METHODS
-from persgp_core.warm_up import load_kernels
 
 _STYLE = (Path(__file__).parent / "style.css").read_text("utf-8")
 

@@ -8,10 +8,10 @@ from pages.shared.controls import bound, guarded
 from pages.shared.text import bullets, complain, remark
 from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError
-from persgp_core.sentences import gene_set_sentence
-from persgp_core.study.gene_set_files import BUNDLED, SetSource, load_gene_sets, pasted_sets
-from persgp_core.study.gene_sets import GeneSets
-from persgp_core.study.source import File
+from persgp_core.reading.gene_set_files import BUNDLED, SetSource, load_gene_sets, pasted_sets
+from persgp_core.reading.gene_sets import GeneSets
+from persgp_core.reading.source import File
+from persgp_core.results.sentences import gene_set_sentence
 
 
 def gene_set_picker(gene_sets: GeneSets, key: str, change: Callable[[GeneSets], object]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, wait
 from typing import Generic, TypeVar
 
-from persgp_core.work import watching
+from persgp_core.runtime.work import watching
 
 Result = TypeVar("Result")
 

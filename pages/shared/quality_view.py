@@ -9,7 +9,7 @@ from pages.shared.sheet_editor import drop_picker
 from pages.shared.text import headline
 from persgp_core.charts import quality as charts
 from persgp_core.errors import counted
-from persgp_core.report.pins import STUDY
+from persgp_core.sharing.pins import STUDY
 from persgp_core.study.quality import sample_quality
 from persgp_core.study.records import Study
 

@@ -7,9 +7,9 @@ import streamlit as st
 
 from pages.shared.controls import bound
 from pages.shared.text import remark
+from persgp_core.reading.sheet_columns import group_labels, guess_columns, guess_groups
 from persgp_core.study.records import Dataset, Study, TimeUnit
 from persgp_core.study.scale import guess_scale
-from persgp_core.study.sheet_columns import group_labels, guess_columns, guess_groups
 
 _ROLE_TITLES = {
     "subject": "Subject column",

@@ -10,12 +10,12 @@ from pages.shared.navigation import link
 from pages.shared.text import bullets, explain, remark, warn
 from pages.shared.workspace import current_workspace
 from persgp_core.analysis import Analysis
-from persgp_core.caveats import caveats, warnings
 from persgp_core.errors import InputError
 from persgp_core.gp.windows import Window
-from persgp_core.hits import Test
 from persgp_core.pathways.enrichment import GeneCalls
-from persgp_core.report.pins import Pin, default_pins
+from persgp_core.pathways.hits import Test
+from persgp_core.results.caveats import caveats, warnings
+from persgp_core.sharing.pins import Pin, default_pins
 
 
 def loaded_analysis() -> Analysis:

@@ -13,9 +13,9 @@ from pages.shared.browser import browser_token, is_token
 from pages.shared.workspace import Workspace
 from persgp_core.commands.dashboard import PROJECT_TO_OPEN
 from persgp_core.errors import InputError
-from persgp_core.project.autosave import Shelf
-from persgp_core.project.contents import Project
-from persgp_core.project.files import open_project
+from persgp_core.sharing.autosave import Shelf
+from persgp_core.sharing.project_contents import Project
+from persgp_core.sharing.project_files import open_project
 
 # A workspace lives as long as a session holds it; after that it comes back from the shelf.
 _workspaces: WeakValueDictionary[tuple[str, str], Workspace] = WeakValueDictionary()

@@ -17,14 +17,14 @@ from pages.shared.text import bullets, complain, label, remark
 from pages.shared.workspace import Workspace, shared_cache
 from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError
-from persgp_core.project.contents import Project
-from persgp_core.sentences import study_sentence
+from persgp_core.reading.datasets import read_dataset
+from persgp_core.reading.formats.excel import is_workbook, sheet_names
+from persgp_core.reading.gene_set_files import load_gene_sets
+from persgp_core.reading.source import File
+from persgp_core.results.sentences import study_sentence
+from persgp_core.sharing.project_contents import Project
 from persgp_core.study.build import build_study
-from persgp_core.study.formats.excel import is_workbook, sheet_names
-from persgp_core.study.gene_set_files import load_gene_sets
-from persgp_core.study.loading import read_dataset
 from persgp_core.study.records import Choices
-from persgp_core.study.source import File
 
 _FILES = {
     "expression": (

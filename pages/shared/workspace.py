@@ -11,12 +11,12 @@ import streamlit as st
 
 from pages.shared.jobs import Job
 from persgp_core.analysis import Analysis
-from persgp_core.cache import Cache, default_folder
-from persgp_core.digest import digest
 from persgp_core.gp.windows import Window
-from persgp_core.hits import CONTROLS, Test
-from persgp_core.project.contents import Project
-from persgp_core.report.pins import Pin
+from persgp_core.pathways.hits import CONTROLS, Test
+from persgp_core.runtime.cache import Cache, default_folder
+from persgp_core.runtime.digest import digest
+from persgp_core.sharing.pins import Pin
+from persgp_core.sharing.project_contents import Project
 from persgp_core.study.build import build_study, revise
 
 _SHARED = ("analysis", "pathway", "gene")  # the selections that a project file carries

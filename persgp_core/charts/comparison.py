@@ -6,11 +6,11 @@ import pandas as pd
 
 from persgp_core.charts.figure import Figure, chart_of, pick, tips
 from persgp_core.charts.theme import ACCENT, FAINT, INK, MUTED, coded
-from persgp_core.checks.replication import Replication
 from persgp_core.errors import listing
-from persgp_core.hits import EXPLORATORY
 from persgp_core.methods.catalogue import METHODS
+from persgp_core.pathways.hits import EXPLORATORY
 from persgp_core.pathways.names import readable
+from persgp_core.results.replication import Replication
 
 _MOST_BARS = 16
 _MOST_POINTS = 1500

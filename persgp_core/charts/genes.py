@@ -7,8 +7,8 @@ import pandas as pd
 from persgp_core.charts.figure import Figure, shortened, tips
 from persgp_core.charts.panels import panels
 from persgp_core.charts.theme import INK, WINDOW_COLOUR, group_colour
-from persgp_core.details import COMBINED, GeneCurves
-from persgp_core.study.identifiers import numbered
+from persgp_core.reading.identifiers import numbered
+from persgp_core.results.details import COMBINED, GeneCurves
 
 
 def curve_panels(gene: GeneCurves, title: str, score_name: str, time_title: str, value_title: str) -> Figure:

@@ -7,10 +7,10 @@ import pandas as pd
 from persgp_core.charts.figure import Figure, chart_of, pick, shortened, tips
 from persgp_core.charts.theme import ACCENT, CASE_COLOUR, CATEGORIES, CONTROL_COLOUR, FAINT, MUTED, coded
 from persgp_core.controls import tables
-from persgp_core.details import COMBINED
-from persgp_core.hits import CONFIRMED, CONTROLS, EXPLORATORY, NO_HIT, UNCHECKED, UNCONFIRMED, Test
+from persgp_core.pathways.hits import CONFIRMED, CONTROLS, EXPLORATORY, NO_HIT, UNCHECKED, UNCONFIRMED, Test
 from persgp_core.pathways.names import readable
 from persgp_core.results.courses import ALL_CASES
+from persgp_core.results.details import COMBINED
 from persgp_core.results.directions import DOWN, MIXED, UP
 
 STATUS_COLOURS = {CONFIRMED: ACCENT, UNCONFIRMED: CATEGORIES[1], UNCHECKED: CATEGORIES[4], NO_HIT: MUTED}

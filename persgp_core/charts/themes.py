@@ -9,7 +9,7 @@ import pandas as pd
 from persgp_core.charts.figure import Figure, chart_of, pick, shortened, tips
 from persgp_core.charts.pathways import coloured_by
 from persgp_core.charts.theme import INK, JOINT_COLOUR, coded
-from persgp_core.hits import FDR_OF, Test
+from persgp_core.pathways.hits import FDR_OF, Test
 from persgp_core.pathways.names import readable
 from persgp_core.pathways.themes import MAPPED_HITS, MAPPED_THEMES, Themes
 

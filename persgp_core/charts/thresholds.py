@@ -4,11 +4,11 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from persgp_core.arrays import Floats
 from persgp_core.charts.figure import Figure, chart_of, tips
 from persgp_core.charts.theme import ACCENT, INK, MUTED, coded
 from persgp_core.gp.threshold import DerivedThreshold
 from persgp_core.pathways.enrichment import GeneCalls
+from persgp_core.runtime.arrays import Floats
 
 _BF_RANGE = (-10, 30)
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import get_args
 
-from persgp_core.installation import VERSION
 from persgp_core.method_settings import Algorithm
+from persgp_core.runtime.installation import VERSION
 
 
 def _span(text: str) -> tuple[float, float]:

@@ -15,19 +15,19 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from persgp_core.analysis import Analysis
-from persgp_core.cache import Cache, default_folder
 from persgp_core.errors import InputError
-from persgp_core.project.contents import Project
-from persgp_core.project.files import open_project
-from persgp_core.report.csv_files import csv_bytes
-from persgp_core.report.pins import Pin
-from persgp_core.report.summary import study_summary, versions
+from persgp_core.reading.datasets import excel_sheet, load_study
+from persgp_core.reading.gene_set_files import load_gene_sets
+from persgp_core.runtime.cache import Cache, default_folder
+from persgp_core.runtime.terminal import progress_bars
+from persgp_core.runtime.work import in_parallel
 from persgp_core.settings import Settings
-from persgp_core.study.gene_set_files import load_gene_sets
-from persgp_core.study.loading import excel_sheet, load_study
+from persgp_core.sharing.csv_files import csv_bytes
+from persgp_core.sharing.pins import Pin
+from persgp_core.sharing.project_contents import Project
+from persgp_core.sharing.project_files import open_project
+from persgp_core.sharing.summary import study_summary, versions
 from persgp_core.study.records import Choices
-from persgp_core.terminal import progress_bars
-from persgp_core.work import in_parallel
 
 Result = TypeVar("Result")
 

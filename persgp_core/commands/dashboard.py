@@ -7,14 +7,14 @@ from argparse import Namespace
 from pathlib import Path
 
 from persgp_core.errors import InputError
-from persgp_core.installation import ROOT
+from persgp_core.runtime.installation import ROOT
 
 PROJECT_TO_OPEN = "PERSGP_OPEN"  # the first new tab takes it out of the environment
 
 
 def main(options: Namespace) -> None:
     if options.project is not None:
-        from persgp_core.project.files import open_project
+        from persgp_core.sharing.project_files import open_project
 
         if not Path(options.project).exists():
             raise InputError(f"{options.project} is neither a command nor a project file. See persgp --help.")

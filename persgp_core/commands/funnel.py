@@ -5,7 +5,7 @@ from argparse import Namespace
 from persgp_core.commands.batch import batch_of
 from persgp_core.method_settings import FunnelSettings
 from persgp_core.methods.funnel.analysis import Funnel
-from persgp_core.sentences import funnel_sentence
+from persgp_core.results.sentences import funnel_sentence
 
 
 def main(options: Namespace) -> None:

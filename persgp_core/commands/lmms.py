@@ -9,7 +9,7 @@ from persgp_core.commands.batch import Batch, batch_of, chosen_groups
 from persgp_core.errors import counted
 from persgp_core.method_settings import LmmsSettings
 from persgp_core.methods.lmms.analysis import Lmms
-from persgp_core.sentences import lmms_sentence
+from persgp_core.results.sentences import lmms_sentence
 
 
 def main(options: Namespace) -> None:

@@ -6,7 +6,7 @@ from persgp_core.commands.batch import batch_of
 from persgp_core.method_settings import PeepSettings
 from persgp_core.methods.peep.analysis import Peep
 from persgp_core.methods.peep.classification import NEAREST, POOL
-from persgp_core.sentences import pool_sentence
+from persgp_core.results.sentences import pool_sentence
 
 
 def main(options: Namespace) -> None:

@@ -6,21 +6,21 @@ from dataclasses import fields
 
 import pandas as pd
 
-from persgp_core.caveats import caveats, warnings
-from persgp_core.checks.replication import read_pathway_table, replication
-from persgp_core.checks.scan import scan_windows, window_scan
 from persgp_core.commands.batch import Batch, batch_of
 from persgp_core.errors import InputError
 from persgp_core.gp.priors import Priors
 from persgp_core.gp.windows import TIME_COURSE, Window
-from persgp_core.report import tables
-from persgp_core.report.pins import default_pins
-from persgp_core.report.slides import slide_deck
-from persgp_core.report.summary import resolved_settings
-from persgp_core.report.web_page import html_report
-from persgp_core.report.workbook import excel_workbook
-from persgp_core.sentences import gene_set_sentence, hits_sentence, scan_sentence
+from persgp_core.results.caveats import caveats, warnings
+from persgp_core.results.replication import read_pathway_table, replication
+from persgp_core.results.scan import scan_windows, window_scan
+from persgp_core.results.sentences import gene_set_sentence, hits_sentence, scan_sentence
 from persgp_core.settings import Settings
+from persgp_core.sharing import tables
+from persgp_core.sharing.pins import default_pins
+from persgp_core.sharing.slides import slide_deck
+from persgp_core.sharing.summary import resolved_settings
+from persgp_core.sharing.web_page import html_report
+from persgp_core.sharing.workbook import excel_workbook
 from persgp_core.study.records import Pair
 
 

@@ -5,7 +5,7 @@ from argparse import Namespace
 from persgp_core.commands.batch import batch_of, chosen_groups
 from persgp_core.method_settings import TcgsaSettings
 from persgp_core.methods.tcgsa.analysis import Tcgsa
-from persgp_core.sentences import tcgsa_sentence
+from persgp_core.results.sentences import tcgsa_sentence
 
 
 def main(options: Namespace) -> None:

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from persgp_core.arrays import Floats, Ints, observed_mean
-from persgp_core.cache import Cache, step
 from persgp_core.controls.differences import activities, differences
 from persgp_core.controls.participants import Participants, People
 from persgp_core.controls.trend import Trend
 from persgp_core.controls.variation import learn_variation
 from persgp_core.gp.curves import BAND_90
-from persgp_core.pathways.genes import Background
+from persgp_core.runtime.arrays import Floats, Ints, observed_mean
+from persgp_core.runtime.cache import Cache, step
+from persgp_core.study.genes import Background
 
 
 @dataclass(frozen=True)

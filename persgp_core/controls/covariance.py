@@ -12,9 +12,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from persgp_core.arrays import Floats, Ints, missing_patterns
 from persgp_core.controls.visits import Visits
-from persgp_core.work import compiled
+from persgp_core.runtime.arrays import Floats, Ints, missing_patterns
+from persgp_core.runtime.work import compiled
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from persgp_core.arrays import Floats, blocks, peak
-from persgp_core.cache import Cache, stored_step
 from persgp_core.controls.participants import Participants, People
 from persgp_core.controls.shared import shared_log_bf
 from persgp_core.controls.trend import Trend
 from persgp_core.controls.views import views
-from persgp_core.work import in_parallel
+from persgp_core.runtime.arrays import Floats, blocks, peak
+from persgp_core.runtime.cache import Cache, stored_step
+from persgp_core.runtime.work import in_parallel
 
 _MOST_TIMES = 24
 _BLOCK_VALUES = 200_000

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from persgp_core.arrays import Bools, Floats, Ints
-from persgp_core.cache import Cache, step, stored_step
 from persgp_core.controls.own import own_log_bf
 from persgp_core.controls.participants import Participants, People
 from persgp_core.controls.patterns import own_weights
 from persgp_core.controls.set_scores import Strata, set_sums
 from persgp_core.controls.variation import learn_variation
 from persgp_core.errors import InputError, counted
-from persgp_core.pathways.genes import Background
-from persgp_core.work import in_turn
+from persgp_core.runtime.arrays import Bools, Floats, Ints
+from persgp_core.runtime.cache import Cache, step, stored_step
+from persgp_core.runtime.work import in_turn
+from persgp_core.study.genes import Background
 
 FEWEST_CONTROLS = 3
 BEYOND_Z, FEWEST_GENES = 4.0, 3  # a pathway is beyond the range at this z, if so many of its genes are

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from persgp_core.arrays import Bools, Floats, observed_mean
-from persgp_core.cache import Cache, step
 from persgp_core.controls.labellings import labellings_of
 from persgp_core.controls.participants import Participants, People
 from persgp_core.controls.views import views
 from persgp_core.errors import listing
+from persgp_core.runtime.arrays import Bools, Floats, observed_mean
+from persgp_core.runtime.cache import Cache, step
 from persgp_core.study.matching import covariates_of
 
 _LEVEL = 0.03  # 4 against 4 can reach 2/70

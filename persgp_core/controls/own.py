@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from persgp_core.arrays import Bools, Floats, log_sum_exp
 from persgp_core.controls.covariance import Covariances, cells_of
 from persgp_core.controls.variation import DRIFT, LABEL, LEVEL, PRIOR_SAMPLES, Variation
-from persgp_core.work import in_parallel
+from persgp_core.runtime.arrays import Bools, Floats, log_sum_exp
+from persgp_core.runtime.work import in_parallel
 
 # V_i gains d K_i. The first row is "like the rest"; the others are equally likely.
 _DISTURBANCES = np.array([0 * DRIFT, 2 * (1 + DRIFT), 8 * (1 + DRIFT), 16 * (1 + LEVEL + DRIFT)])

@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from persgp_core.arrays import Bools, Floats, Ints, observed_mean
-from persgp_core.cache import Cache, step
 from persgp_core.controls.visits import Visits
-from persgp_core.digest import digest
 from persgp_core.errors import InputError
 from persgp_core.gp.windows import Window
-from persgp_core.pathways.genes import GeneMap, brightest_features
+from persgp_core.runtime.arrays import Bools, Floats, Ints, observed_mean
+from persgp_core.runtime.cache import Cache, step
+from persgp_core.runtime.digest import digest
+from persgp_core.study.genes import GeneMap, brightest_features
 from persgp_core.study.records import CASE, Study
 
 

@@ -6,14 +6,14 @@ import numpy as np
 from scipy import sparse
 from scipy.special import chdtrc, gammaincc
 
-from persgp_core.arrays import Bools, Floats, Ints, blocks
 from persgp_core.controls.covariance import Covariances
 from persgp_core.controls.labellings import LABEL, pooled_p
 from persgp_core.controls.set_scores import STRIP, Strata, gene_weights, set_sums
 from persgp_core.controls.shared import shared_log_bf
 from persgp_core.controls.variation import Variation, learn_variation
 from persgp_core.controls.views import LEAST_LOG_POSTERIOR, STEPS_PER_LOG
-from persgp_core.work import in_parallel
+from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks
+from persgp_core.runtime.work import in_parallel
 
 _PRIOR_SETS = 6  # the median set's variance counts as this many subjects
 _UNCENTRED_LEVEL = 0.1

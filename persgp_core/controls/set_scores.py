@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from persgp_core.arrays import Floats, Ints, observed_mean
-from persgp_core.pathways.strata import SMALLEST_STRATUM, detectability_strata
-from persgp_core.work import aligned_rows, compiled
+from persgp_core.runtime.arrays import Floats, Ints, observed_mean
+from persgp_core.runtime.work import aligned_rows, compiled
+from persgp_core.study.strata import SMALLEST_STRATUM, detectability_strata
 
 STRIP = 64  # columns that are summed at once
 

@@ -11,10 +11,10 @@ product. A *term* is one gene at one point; axes are otherwise as in `covariance
 
 import numpy as np
 
-from persgp_core.arrays import Bools, Floats, Ints, blocks
 from persgp_core.controls.covariance import Covariances, cells_of
 from persgp_core.controls.variation import DRIFT, LEVEL, PRIOR_SAMPLES, Variation
-from persgp_core.work import compiled, in_parallel
+from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks
+from persgp_core.runtime.work import compiled, in_parallel
 
 _TAU = 4 * (1 + DRIFT)
 _SMALLEST_BRACKET = 0.001

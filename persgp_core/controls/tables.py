@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from persgp_core.arrays import Ints
-from persgp_core.cache import Cache, step
 from persgp_core.controls.differences import differences
 from persgp_core.controls.healthy_range import has_range, own_genes, standings
 from persgp_core.controls.participants import Participants
 from persgp_core.controls.verdicts import OWN, SAME, verdicts
-from persgp_core.pathways.genes import Background
+from persgp_core.runtime.arrays import Ints
+from persgp_core.runtime.cache import Cache, step
+from persgp_core.study.genes import Background
 
 OWN_GENES, SAME_GENES, UP, DOWN = "own genes", "same genes", "up", "down"
 

@@ -8,8 +8,8 @@ the trend is U c with a few coefficients c, and the rest is a block D_i per subj
 
 import numpy as np
 
-from persgp_core.arrays import Bools, Floats, observed_mean
 from persgp_core.controls.visits import Visits
+from persgp_core.runtime.arrays import Bools, Floats, observed_mean
 
 _FILLING_ROUNDS = 3
 

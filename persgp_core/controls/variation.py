@@ -12,11 +12,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from persgp_core.arrays import Bools, Floats, Ints, blocks, log_sum_exp
 from persgp_core.controls.covariance import Covariances, cells_of
 from persgp_core.controls.trend import Trend
 from persgp_core.controls.visits import Visits
-from persgp_core.work import in_parallel
+from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks, log_sum_exp
+from persgp_core.runtime.work import in_parallel
 
 LEVEL, DRIFT = (axis.ravel() for axis in np.meshgrid([0, 0.3, 1, 3, 10, 40], [0, 0.3, 1.5, 6]))  # a and b
 USUAL_POINT = int(np.flatnonzero((LEVEL == 1) & (DRIFT == 0.3))[0])

@@ -6,17 +6,17 @@ from math import comb
 
 import numpy as np
 
-from persgp_core.arrays import Floats, blocks
-from persgp_core.cache import Cache, step, stored_step
 from persgp_core.controls.labellings import FEWEST_LABELLINGS, LABEL, labellings_of
 from persgp_core.controls.participants import Participants, People
 from persgp_core.controls.patterns import Look, own_genes, own_weights, same_genes, whole_pathway
 from persgp_core.controls.set_scores import STRIP
 from persgp_core.controls.views import evidence, views
 from persgp_core.errors import counted
-from persgp_core.pathways.adjustment import false_discovery_rates
-from persgp_core.pathways.genes import Background
-from persgp_core.work import in_parallel, part_of
+from persgp_core.runtime.arrays import Floats, blocks
+from persgp_core.runtime.cache import Cache, step, stored_step
+from persgp_core.runtime.statistics import false_discovery_rates
+from persgp_core.runtime.work import in_parallel, part_of
+from persgp_core.study.genes import Background
 
 OWN, SAME, WHOLE = PATTERNS = range(3)
 # The study's own p is exact only if the groups were measured alike. Doubling it leaves room for their not being so.

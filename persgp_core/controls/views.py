@@ -9,14 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from persgp_core.arrays import Floats, Ints
-from persgp_core.cache import Cache, step
 from persgp_core.controls.labellings import labellings_of
 from persgp_core.controls.own import own_log_bf
 from persgp_core.controls.participants import Participants
 from persgp_core.controls.set_scores import Strata
 from persgp_core.controls.shared import shared_log_bf
 from persgp_core.controls.variation import Variation, learn_variation
+from persgp_core.runtime.arrays import Floats, Ints
+from persgp_core.runtime.cache import Cache, step
 
 STEPS_PER_LOG = 32  # shared log BFs are kept as whole multiples of 1/32, so that a slider move is a look-up
 LEAST_LOG_POSTERIOR = -10.0  # points of the grid that are less likely are skipped under the shuffles

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from persgp_core.arrays import Bools, Floats
+from persgp_core.runtime.arrays import Bools, Floats
 
 _RANK_TOLERANCE = 1e-8
 _KNOTS_PER_LENGTH = 3

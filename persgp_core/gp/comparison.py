@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from persgp_core.arrays import Floats, Ints, observed_mean
+from persgp_core.runtime.arrays import Floats, Ints, observed_mean
 from persgp_core.study.records import Study
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from persgp_core.errors import InputError
+from persgp_core.reading.times import weeks_in
 from persgp_core.study.records import Study
-from persgp_core.study.times import weeks_in
 
 SIGNAL_DEGREES = 20
 PAPER_LENGTH_WEEKS = 30

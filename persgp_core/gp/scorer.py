@@ -6,15 +6,15 @@ from functools import partial
 
 import numpy as np
 
-from persgp_core.arrays import Bools, Floats, Ints, blocks
-from persgp_core.cache import Cache
 from persgp_core.gp.comparison import Comparison, Side
 from persgp_core.gp.curves import Curves, predict
 from persgp_core.gp.posterior import log_evidence
 from persgp_core.gp.priors import Priors
 from persgp_core.gp.windows import WINDOW_POINTS, Window
+from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks
+from persgp_core.runtime.cache import Cache
+from persgp_core.runtime.work import in_parallel, in_turn
 from persgp_core.study.records import Study
-from persgp_core.work import in_parallel, in_turn
 
 _CURVE_VALUES = 8_000_000  # bounds the memory of the curves that are held at once
 PARTING_SD = 2.5

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from persgp_core.arrays import Floats
 from persgp_core.errors import InputError
+from persgp_core.runtime.arrays import Floats
 
 FEWEST_BORDERLINE = 30
 _GRID = 2048

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from persgp_core.arrays import Bools, Floats
 from persgp_core.errors import InputError
+from persgp_core.runtime.arrays import Bools, Floats
 
 TIME_COURSE = "time-course"
 WINDOW_POINTS = 26

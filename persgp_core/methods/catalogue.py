@@ -8,7 +8,6 @@ import pandas as pd
 from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError
 from persgp_core.gp.windows import Window
-from persgp_core.hits import CONTROLS, FDR_OF, passing
 from persgp_core.methods.combined import combined_method
 from persgp_core.methods.funnel.analysis import Funnel
 from persgp_core.methods.lmms.analysis import Lmms
@@ -16,6 +15,7 @@ from persgp_core.methods.peep.analysis import Peep
 from persgp_core.methods.rank_product import rank_product_method
 from persgp_core.methods.tcgsa.analysis import LEVEL as TCGSA_LEVEL
 from persgp_core.methods.tcgsa.analysis import Tcgsa
+from persgp_core.pathways.hits import CONTROLS, FDR_OF, passing
 from persgp_core.study.records import CASE
 
 

@@ -11,7 +11,7 @@ from persgp_core.gp.scorer import Scores
 from persgp_core.gp.threshold import derive_kl_threshold
 from persgp_core.gp.windows import Window
 from persgp_core.pathways.fisher import over_representation
-from persgp_core.work import part_of
+from persgp_core.runtime.work import part_of
 
 
 @dataclass(frozen=True)

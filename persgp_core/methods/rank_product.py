@@ -5,13 +5,13 @@ import pandas as pd
 from scipy.special import gammaincc
 
 from persgp_core.analysis import Analysis
-from persgp_core.arrays import Floats, observed_mean
 from persgp_core.gp.windows import Window
-from persgp_core.pathways.adjustment import false_discovery_rates
 from persgp_core.pathways.fisher import over_representation
+from persgp_core.runtime.arrays import Floats, observed_mean
+from persgp_core.runtime.statistics import false_discovery_rates
+from persgp_core.runtime.work import in_parallel
 from persgp_core.study.interpolation import interpolate
 from persgp_core.study.records import Pair
-from persgp_core.work import in_parallel
 
 FEATURE_FDR = 0.05
 

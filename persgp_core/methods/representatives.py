@@ -1,8 +1,8 @@
 """One feature for each gene, for the methods that are defined on genes."""
 
 from persgp_core.analysis import Analysis
-from persgp_core.arrays import Bools, observed_mean
-from persgp_core.pathways import genes
+from persgp_core.runtime.arrays import Bools, observed_mean
+from persgp_core.study import genes
 
 
 def brightest_features(analysis: Analysis) -> Bools:

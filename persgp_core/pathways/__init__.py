@@ -1,1 +1,1 @@
-"""Scores + gene sets -> enrichment."""
+"""Gene calls and gene sets -> the paper's enrichment; hits and themes."""

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from persgp_core.arrays import Bools, Floats, Ints
 from persgp_core.errors import InputError
-from persgp_core.pathways.adjustment import false_discovery_rates
-from persgp_core.pathways.genes import Background, GeneMap
 from persgp_core.pathways.permutation import Null, PermutationResult
-from persgp_core.pathways.strata import detectability_strata
+from persgp_core.runtime.arrays import Bools, Floats, Ints
+from persgp_core.runtime.statistics import false_discovery_rates
+from persgp_core.study.genes import Background, GeneMap
+from persgp_core.study.strata import detectability_strata
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc, gammaln
 
-from persgp_core.arrays import Bools, Floats
-from persgp_core.pathways.adjustment import false_discovery_rates
-from persgp_core.pathways.genes import Background
+from persgp_core.runtime.arrays import Bools, Floats
+from persgp_core.runtime.statistics import false_discovery_rates
+from persgp_core.study.genes import Background
 
 
 def overlap_p(overlap: ArrayLike, one: ArrayLike, other: ArrayLike, total: int) -> Floats:

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from persgp_core.arrays import Bools, Floats, Ints, blocks
 from persgp_core.pathways import shuffle_kernels as kernels
-from persgp_core.work import aligned_rows, in_parallel, part_of
+from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks
+from persgp_core.runtime.work import aligned_rows, in_parallel, part_of
 
 ALPHA = 1e-6
 ENOUGH_MATCHES = 200

@@ -9,8 +9,8 @@ genes of a stratum, and a set adds up one slot per stratum.
 import numpy as np
 from numpy.typing import NDArray
 
-from persgp_core.arrays import Floats, Ints
-from persgp_core.work import aligned_rows, compiled
+from persgp_core.runtime.arrays import Floats, Ints
+from persgp_core.runtime.work import aligned_rows, compiled
 
 Words = NDArray[np.uint64]
 

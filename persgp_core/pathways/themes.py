@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from persgp_core.arrays import Floats, Ints
-from persgp_core.pathways.genes import Background
+from persgp_core.runtime.arrays import Floats, Ints
+from persgp_core.study.genes import Background
 
 LINKED = 0.375
 MAPPED_THEMES, MAPPED_HITS = 9, 20  # a map shows so many themes, and so many hits of each

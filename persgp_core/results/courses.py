@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.analysis import Analysis
-from persgp_core.arrays import peak
 from persgp_core.controls.band import Courses, activity_course, gene_courses
 from persgp_core.controls.differences import differences
 from persgp_core.controls.healthy_range import check_range, own_genes, standings
@@ -14,6 +13,7 @@ from persgp_core.controls.participants import Participants
 from persgp_core.errors import InputError
 from persgp_core.gp.windows import Window
 from persgp_core.results.directions import directions
+from persgp_core.runtime.arrays import peak
 from persgp_core.study.records import CASE, CONTROL
 
 ALL_CASES = "all cases"  # the name of the shared BF among the patients

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from persgp_core.arrays import Floats, peak
+from persgp_core.runtime.arrays import Floats, peak
 
 UP, DOWN, MIXED = "up", "down", "mixed"
 _MIXED_SHARE = 0.5

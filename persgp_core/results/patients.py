@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.analysis import Analysis
-from persgp_core.arrays import Floats, peak
 from persgp_core.controls.band import gene_courses
 from persgp_core.controls.healthy_range import own_genes, standings
 from persgp_core.errors import InputError, listing
 from persgp_core.gp.windows import Window
 from persgp_core.pathways.themes import group_hits
 from persgp_core.results.directions import directions
+from persgp_core.runtime.arrays import Floats, peak
 from persgp_core.study.records import CASE, CONTROL
 
 

@@ -1,1 +1,1 @@
-"""Files -> Study: readers, sample sheet, transforms, pairing, simulation."""
+"""Tables and the user's choices -> Study: scale, pairing, genes, quality and simulation."""

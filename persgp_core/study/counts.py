@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from persgp_core.arrays import Bools, Floats, Ints
 from persgp_core.errors import InputError, listing
+from persgp_core.runtime.arrays import Bools, Floats, Ints
 
 _PRIOR_COUNT = 2
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from persgp_core.arrays import Floats, observed_mean
+from persgp_core.runtime.arrays import Floats, observed_mean
 
 
 def interpolate(times: Floats, values: Floats, new_times: Floats, *, extrapolate: bool = False) -> Floats:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from persgp_core.arrays import Bools, Floats, blocks, observed_mean
+from persgp_core.runtime.arrays import Bools, Floats, blocks, observed_mean
+from persgp_core.runtime.work import in_parallel
 from persgp_core.study.records import Study
-from persgp_core.work import in_parallel
 
 _VARIABLE_FEATURES = 2000
 _FAR = 5  # robust standard deviations

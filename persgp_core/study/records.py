@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from persgp_core.arrays import Floats, Ints
-from persgp_core.digest import digest
+from persgp_core.runtime.arrays import Floats, Ints
+from persgp_core.runtime.digest import digest
 
 CASE, CONTROL = "case", "control"
 GENE_SEPARATOR = " /// "

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from persgp_core.arrays import Floats, Ints, observed_mean
 from persgp_core.errors import InputError, counted
+from persgp_core.runtime.arrays import Floats, Ints, observed_mean
 from persgp_core.study.counts import log_cpm_of_expressed
 from persgp_core.study.records import Matrix, Scale
 

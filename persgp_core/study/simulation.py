@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from persgp_core.arrays import Floats, Ints
 from persgp_core.errors import InputError
-from persgp_core.study.gene_set_files import load_gene_sets
-from persgp_core.study.gene_sets import GeneSets
-from persgp_core.study.loading import load_study
+from persgp_core.reading.datasets import load_study
+from persgp_core.reading.gene_set_files import load_gene_sets
+from persgp_core.reading.gene_sets import GeneSets
+from persgp_core.runtime.arrays import Floats, Ints
 from persgp_core.study.records import CASE, CONTROL, Study
 
 _MODULES = 60

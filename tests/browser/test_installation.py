@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.browser.driver import ROOT, Server, Tab
-from tests.test_cli import command
+from tests.commands.test_cli import command
 
 
 def listening_addresses(port):
@@ -34,7 +34,7 @@ def test_an_installation_works_outside_the_checkout(browser, files, tmp_path, mo
     site = tmp_path / "site"
     subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, package], check=True)
     monkeypatch.setitem(os.environ, "PYTHONPATH", str(site))
-    where = "from persgp_core.installation import ROOT; print(ROOT)"
+    where = "from persgp_core.runtime.installation import ROOT; print(ROOT)"
     assert str(site) in subprocess.check_output([sys.executable, "-c", where], cwd=tmp_path, text=True)
 
     subprocess.run([site / "bin" / "persgp", *command(files, "out")], cwd=tmp_path, check=True, capture_output=True)

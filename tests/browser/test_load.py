@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import persgp_core as pg
-from persgp_core.sentences import hits_sentence
+from persgp_core.results.sentences import hits_sentence
 from tests.browser.driver import Server, Tab
 
 BROWSERS, MOVES = (8, 200) if os.environ.get("LOAD") == "full" else (3, 40)

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 import persgp_core as pg
 from tests.browser.driver import Server, Tab
-from tests.test_reports import AWKWARD, NOTE, awkward_analysis
+from tests.sharing.test_reports import AWKWARD, NOTE, awkward_analysis
 
 
 def pin(tab, figure, note):

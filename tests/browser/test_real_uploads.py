@@ -1,5 +1,5 @@
-from tests.test_formats import FRAME, rows_of, workbook
-from tests.test_public_files import study_files
+from tests.reading.test_formats import FRAME, rows_of, workbook
+from tests.reading.test_public_files import study_files
 
 
 def test_counts_with_a_third_group(tab):

@@ -3,7 +3,7 @@ import pytest
 
 import persgp_core as pg
 from persgp_core import Analysis
-from persgp_core.sentences import patient_sentence
+from persgp_core.results.sentences import patient_sentence
 from tests.controls.test_verdicts import analysis_of, in_twenties, noise
 from tests.inputs import INTERFERON
 

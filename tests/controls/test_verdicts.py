@@ -4,10 +4,10 @@ import pytest
 
 import persgp_core as pg
 from persgp_core import Analysis, InputError, Window
-from persgp_core.caveats import caveats, warnings
 from persgp_core.controls.labellings import labellings_of
 from persgp_core.controls.verdicts import verdicts
-from persgp_core.sentences import hits_sentence
+from persgp_core.results.caveats import caveats, warnings
+from persgp_core.results.sentences import hits_sentence
 from tests.controls.plain import panel_test
 from tests.inputs import DATA, INTERFERON, external_study, longitudinal
 from tests.real_noise import gene_sets, real_noise_study

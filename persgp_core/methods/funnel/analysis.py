@@ -7,8 +7,6 @@ import pandas as pd
 from scipy import sparse
 
 from persgp_core.analysis import Analysis
-from persgp_core.arrays import Floats, observed_mean
-from persgp_core.cache import Arrays
 from persgp_core.errors import InputError, counted, listing
 from persgp_core.method_settings import FunnelSettings
 from persgp_core.methods.funnel import rank_test
@@ -17,8 +15,10 @@ from persgp_core.methods.funnel.f_statistic import f_statistics
 from persgp_core.methods.funnel.weights import gene_weights
 from persgp_core.methods.representatives import brightest_features
 from persgp_core.pathways.fisher import combined_p
-from persgp_core.pathways.genes import Background
-from persgp_core.work import in_turn
+from persgp_core.runtime.arrays import Floats, observed_mean
+from persgp_core.runtime.cache import Arrays
+from persgp_core.runtime.work import in_turn
+from persgp_core.study.genes import Background
 
 FEWEST_TIMES = 5
 LEVEL = 0.05

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
-from persgp_core.arrays import Floats
+from persgp_core.runtime.arrays import Floats
 
 if TYPE_CHECKING:
     from scipy.interpolate import BSpline

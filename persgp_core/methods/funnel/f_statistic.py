@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from persgp_core.arrays import Floats
+from persgp_core.runtime.arrays import Floats
 
 _EXPLAINED = 0.9
 

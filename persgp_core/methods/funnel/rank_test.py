@@ -5,10 +5,10 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import stdtr
 
-from persgp_core.arrays import Floats
 from persgp_core.methods.funnel.curves import EIGENFUNCTIONS
 from persgp_core.methods.funnel.weights import gene_weights
-from persgp_core.work import in_parallel
+from persgp_core.runtime.arrays import Floats
+from persgp_core.runtime.work import in_parallel
 
 SHUFFLES = 24
 _KEPT_VARIANCE = 0.999

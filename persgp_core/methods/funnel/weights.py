@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from persgp_core.arrays import Floats, Ints, blocks
 from persgp_core.methods.funnel.curves import EIGENFUNCTIONS, eigenfunctions
-from persgp_core.work import compiled, in_parallel
+from persgp_core.runtime.arrays import Floats, Ints, blocks
+from persgp_core.runtime.work import compiled, in_parallel
 
 LASSO, RIDGE = 0.4, 0.01
 SMALLEST_EIGENVALUE = 0.01  # of the trace

@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.analysis import Analysis
-from persgp_core.arrays import Bools, Floats, Ints, means_by
-from persgp_core.cache import Arrays
 from persgp_core.errors import InputError, counted, listing
 from persgp_core.method_settings import LmmsSettings
 from persgp_core.methods.lmms import differential, noise
 from persgp_core.methods.lmms.clustering import CANDIDATES, COUNTS, all_clusterings
 from persgp_core.methods.lmms.curves import fit_curves
 from persgp_core.methods.mixed.cohort import Cohort, cohort_of, with_all_groups
-from persgp_core.pathways.adjustment import false_discovery_rates
 from persgp_core.pathways.fisher import over_representation
-from persgp_core.work import in_turn
+from persgp_core.runtime.arrays import Bools, Floats, Ints, means_by
+from persgp_core.runtime.cache import Arrays
+from persgp_core.runtime.statistics import false_discovery_rates
+from persgp_core.runtime.work import in_turn
 
 PROFILES = ("curves", "derivatives", "means")
 _FEWEST_VALUES = 4

@@ -9,8 +9,8 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from persgp_core.arrays import Floats, Ints
-from persgp_core.work import WORKERS, compiled, in_parallel
+from persgp_core.runtime.arrays import Floats, Ints
+from persgp_core.runtime.work import WORKERS, compiled, in_parallel
 
 COUNTS = range(2, 10)
 _SAMPLES = {"hierarchical": 4000, "PAM": 800, "Gaussian mixture": 2000}

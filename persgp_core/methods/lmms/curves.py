@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from persgp_core.arrays import Floats
-from persgp_core.cache import Arrays
 from persgp_core.methods.mixed.cohort import Cohort
 from persgp_core.methods.mixed.model import Fits, MixedModel, mixture_p
-from persgp_core.work import part_of
+from persgp_core.runtime.arrays import Floats
+from persgp_core.runtime.cache import Arrays
+from persgp_core.runtime.work import part_of
 
 MODEL_NAMES = ("straight line", "spline", "spline, subject levels", "spline, subject levels and slopes")
 LEVEL = 0.05

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from persgp_core.arrays import Floats
-from persgp_core.cache import Arrays
 from persgp_core.methods.lmms.curves import LEVEL, hinges, knots_of, subject_terms
 from persgp_core.methods.mixed.cohort import Cohort
 from persgp_core.methods.mixed.model import Fits, MixedModel, mixture_p
-from persgp_core.work import in_turn
+from persgp_core.runtime.arrays import Floats
+from persgp_core.runtime.cache import Arrays
+from persgp_core.runtime.work import in_turn
 
 TESTS = ("time", "group", "group_time")
 SUBJECT_TERMS = {"none": 0, "intercept": 1, "slope": 2}

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from persgp_core.arrays import Bools, Floats, Ints, means_by, observed_mean
 from persgp_core.methods.mixed.cohort import Cohort
+from persgp_core.runtime.arrays import Bools, Floats, Ints, means_by, observed_mean
 
 MOST_MISSING = 0.5
 _MIXTURE_SAMPLE = 20_000

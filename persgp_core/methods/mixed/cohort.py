@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.analysis import Analysis
-from persgp_core.arrays import Bools, Floats, Ints
 from persgp_core.errors import InputError, listing
+from persgp_core.runtime.arrays import Bools, Floats, Ints
 from persgp_core.study.build import revise
 from persgp_core.study.records import CASE, CONTROL, Study
 

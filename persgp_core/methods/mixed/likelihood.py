@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from persgp_core.arrays import Bools, Floats, Ints
-from persgp_core.work import compiled
+from persgp_core.runtime.arrays import Bools, Floats, Ints
+from persgp_core.runtime.work import compiled
 
 FIXED = -1  # in place of a parameter's index
 _ALIASED = 1e-10

@@ -10,10 +10,10 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import chdtrc
 
-from persgp_core.arrays import Bools, Floats, Ints, blocks
 from persgp_core.methods.mixed.likelihood import FIXED, Layout
 from persgp_core.methods.mixed.optimiser import fit_problems
-from persgp_core.work import in_parallel
+from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks
+from persgp_core.runtime.work import in_parallel
 
 
 @dataclass(frozen=True)

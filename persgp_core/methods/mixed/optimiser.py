@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from persgp_core.arrays import Bools, Floats, Ints
 from persgp_core.methods.mixed.likelihood import (
     Layout,
     Statistics,
@@ -12,7 +11,8 @@ from persgp_core.methods.mixed.likelihood import (
     shared_effects,
     workspace,
 )
-from persgp_core.work import compiled
+from persgp_core.runtime.arrays import Bools, Floats, Ints
+from persgp_core.runtime.work import compiled
 
 _GRID = (0.0, 0.8, 1.7, 2.7, 3.8, 5.2)
 _LIMIT = 16.0  # of |x|; a fit that gets there has no residual variance left

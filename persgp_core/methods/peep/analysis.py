@@ -10,7 +10,6 @@ import pandas as pd
 from scipy.special import ndtr, stdtr
 
 from persgp_core.analysis import Analysis
-from persgp_core.arrays import Bools, Floats
 from persgp_core.errors import InputError, counted
 from persgp_core.method_settings import PeepSettings
 from persgp_core.methods.peep.classification import Classification, cross_validate
@@ -18,7 +17,8 @@ from persgp_core.methods.peep.moderated_t import moderated_t
 from persgp_core.methods.peep.profiles import Snapshot, chance_tail, disease_pool, snapshot_of, thresholds, z_scores
 from persgp_core.methods.representatives import brightest_features
 from persgp_core.pathways.fisher import overlap_p
-from persgp_core.pathways.genes import Background, GeneMap
+from persgp_core.runtime.arrays import Bools, Floats
+from persgp_core.study.genes import Background, GeneMap
 from persgp_core.study.records import CASE, CONTROL
 
 Result = TypeVar("Result")

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import digamma, polygamma, stdtr
 
-from persgp_core.arrays import Floats, observed_mean
-from persgp_core.pathways.adjustment import false_discovery_rates
+from persgp_core.runtime.arrays import Floats, observed_mean
+from persgp_core.runtime.statistics import false_discovery_rates
 
 
 def moderated_t(cases: Floats, controls: Floats) -> pd.DataFrame:

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc, ndtr, stdtrit
 
-from persgp_core.arrays import Bools, Floats, observed_mean
 from persgp_core.errors import InputError, counted, listing
 from persgp_core.method_settings import PeepSettings
+from persgp_core.runtime.arrays import Bools, Floats, observed_mean
 from persgp_core.study.interpolation import interpolate
 from persgp_core.study.records import CASE, Study
 

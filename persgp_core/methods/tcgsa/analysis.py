@@ -8,8 +8,6 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.analysis import Analysis
-from persgp_core.arrays import Floats, Ints
-from persgp_core.cache import Arrays
 from persgp_core.errors import InputError, counted
 from persgp_core.method_settings import TcgsaSettings
 from persgp_core.methods.mixed.cohort import Cohort, cohort_of, with_all_groups
@@ -18,9 +16,11 @@ from persgp_core.methods.representatives import brightest_features
 from persgp_core.methods.tcgsa.models import Hypotheses, hypotheses, trend_basis
 from persgp_core.methods.tcgsa.permutation import score_test, smallest_p
 from persgp_core.methods.tcgsa.trends import trend_labels
-from persgp_core.pathways.adjustment import false_discovery_rates
-from persgp_core.pathways.genes import Background
-from persgp_core.work import in_parallel, part_of
+from persgp_core.runtime.arrays import Floats, Ints
+from persgp_core.runtime.cache import Arrays
+from persgp_core.runtime.statistics import false_discovery_rates
+from persgp_core.runtime.work import in_parallel, part_of
+from persgp_core.study.genes import Background
 
 LEVEL = 0.05
 

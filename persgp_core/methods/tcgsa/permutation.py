@@ -10,10 +10,10 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from persgp_core.arrays import Floats, Ints, blocks, means_by
 from persgp_core.methods.mixed.cohort import Cohort
 from persgp_core.pathways.permutation import ENOUGH_MATCHES
-from persgp_core.work import in_parallel, part_of
+from persgp_core.runtime.arrays import Floats, Ints, blocks, means_by
+from persgp_core.runtime.work import in_parallel, part_of
 
 _BLOCK = 500
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from persgp_core.arrays import Floats, Ints
-from persgp_core.work import compiled
+from persgp_core.runtime.arrays import Floats, Ints
+from persgp_core.runtime.work import compiled
 
 MOST_TRENDS, REFERENCES = 4, 100
 

@@ -1,0 +1,171 @@
+"""The figures of the personalised analysis, each of which can be drawn again from a `Recipe`."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from itertools import zip_longest
+
+import pandas as pd
+
+from persgp_core.analysis import Analysis
+from persgp_core.charts import genes, pathways, themes, thresholds
+from persgp_core.charts import personal as personal_charts
+from persgp_core.charts.band import on_the_band
+from persgp_core.charts.figure import Figure, Recipe, time_title
+from persgp_core.controls.tables import gene_support
+from persgp_core.errors import InputError, counted
+from persgp_core.gp.windows import Window
+from persgp_core.pathways.hits import CONTROLS, PAPER, Test
+from persgp_core.pathways.names import readable
+from persgp_core.pathways.themes import Themes, group_hits
+from persgp_core.results.courses import gene_band, pathway_activity, patient_grid
+from persgp_core.results.details import COMBINED, gene_curves, pathway_grid
+from persgp_core.results.patients import patient_profile, patient_themes, standing_table
+from persgp_core.results.sentences import paper_standing, period, standing
+from persgp_core.study.records import CASE
+
+
+def score_name(window: Window | None) -> str:
+    return "BF" if window is None else "KL"
+
+
+def themes_of(analysis: Analysis, window: Window | None, test: Test, hits: pd.Index) -> Themes:
+    """A gene weighs by the pairs in which it is DE, or by the cases that it sets apart from the controls."""
+
+    def group() -> Themes:
+        if test == PAPER:
+            return group_hits(analysis.background(window), analysis.calls(window).de.sum(axis=1), hits)
+        taking_part = analysis.participants(window)
+        # Every gene weighs something, since a whole pathway can move with no single gene standing out.
+        weights = 1 + 4 * gene_support(analysis.cache, taking_part, analysis.settings.bf)
+        return group_hits(analysis.sets_within(taking_part.genes), weights, hits)
+
+    return analysis.cache.remember(("themes", analysis, window, test, hits), group)
+
+
+def by_theme(hits: pd.DataFrame, grouping: Themes) -> pd.DataFrame:
+    """The leaders' rows, with `sets`: how many hits each stands for."""
+    sizes = grouping.leaders.value_counts(sort=False)
+    return hits.assign(sets=sizes).dropna(subset="sets").astype({"sets": int})
+
+
+def pathway_themes(analysis: Analysis, window: Window | None = None, test: Test | None = None) -> pd.DataFrame:
+    """The hits, each with the leader of its theme."""
+    hits = analysis.hits(window, test)
+    return hits.assign(theme=themes_of(analysis, window, test or analysis.deciding_test(window), hits.index).leaders)
+
+
+def ranking_title(analysis: Analysis, window: Window | None, test: Test, what: str) -> str:
+    return f"Top {what}{' by the paper’s test' if test == PAPER else ''}, {period(analysis, window)}"
+
+
+def can_draw(recipe: Recipe | None) -> bool:
+    return recipe is not None and recipe.kind in _DRAWERS
+
+
+def draw(analysis: Analysis, recipe: Recipe) -> Figure:
+    if not can_draw(recipe):
+        raise InputError("This chart cannot be drawn again.")
+    return replace(_DRAWERS[recipe.kind](analysis, recipe), recipe=recipe)
+
+
+def _ranked(analysis: Analysis, recipe: Recipe) -> Figure:
+    window, test = recipe.window, recipe.test
+    table, hits = analysis.listed(window, test), analysis.listed_hits(window, test)
+    themed = recipe.kind == "themes" and len(hits) > 0
+    table = by_theme(hits, themes_of(analysis, window, test, hits.index)) if themed else table
+    title = ranking_title(analysis, window, test, "themes" if themed else "pathways")
+    return pathways.ranked_pathways(table.head(recipe.rows), test, title)
+
+
+def _map(analysis: Analysis, recipe: Recipe) -> Figure:
+    if (hits := analysis.listed_hits(recipe.window, recipe.test)).empty:
+        raise InputError("There is no hit to map at these settings.")
+    return themes.enrichment_map(hits, themes_of(analysis, recipe.window, recipe.test, hits.index), recipe.test)
+
+
+def _pathway(analysis: Analysis, recipe: Recipe) -> Figure:
+    name, window = recipe.subject, recipe.window
+    if recipe.test == CONTROLS:
+        return pathways.patient_grid(patient_grid(analysis, name, window), f"{readable(name)}: genes", recipe.rows)
+    figure = pathways.pair_grid(pathway_grid(analysis, name, window), readable(name), score_name(window), recipe.rows)
+    return replace(figure, caption=f"{paper_standing(analysis, window, name)} {figure.caption}")
+
+
+def _activity(analysis: Analysis, recipe: Recipe) -> Figure:
+    course = pathway_activity(analysis, recipe.subject, recipe.window)
+    caption = "" if analysis.why_exploratory(recipe.window) else standing(analysis, recipe.window, recipe.subject)
+    return on_the_band(course, readable(recipe.subject), _clock(analysis, recipe), "Activity (log2)", caption)
+
+
+def _band(analysis: Analysis, recipe: Recipe) -> Figure:
+    course = gene_band(analysis, recipe.subject, recipe.window)
+    cases = course.points[course.points["group"] == CASE].groupby("subject")["beyond"].first()
+    title = (
+        f"{recipe.subject} is beyond the healthy range in {cases.sum()} of {counted(len(cases), 'case')}, "
+        f"{period(analysis, recipe.window)}"
+    )
+    return on_the_band(course, title, _clock(analysis, recipe), "log2 level", "")
+
+
+def _clock(analysis: Analysis, recipe: Recipe) -> str:
+    title = time_title(analysis.study.time_unit)
+    return f"{title} from the event" if recipe.window and recipe.window.from_event else title
+
+
+def _gene(analysis: Analysis, recipe: Recipe) -> Figure:
+    curves = gene_curves(analysis, recipe.subject, recipe.window)
+    de = curves.scores["de"].drop(COMBINED)
+    title = f"{recipe.subject} is DE in {de.sum()} of {len(de)} pairs, {period(analysis, recipe.window)}"
+    level = "log2, centred" if analysis.settings.baseline else "log2 level"
+    return genes.curve_panels(curves, title, score_name(recipe.window), time_title(analysis.study.time_unit), level)
+
+
+def _counts(analysis: Analysis, recipe: Recipe) -> Figure:
+    between_controls = None
+    if analysis.settings.specificity:
+        with suppress(InputError):  # no two pairs have a control of their own
+            between_controls = analysis.control_counts(recipe.window)
+    return thresholds.de_counts(analysis.calls(recipe.window).counts, between_controls)
+
+
+def _people(analysis: Analysis, recipe: Recipe) -> Figure:
+    """The leading themes, then the cases' own leading sets in turn."""
+    window, cases = recipe.window, analysis.people(recipe.window).cases
+    z, beyond = standing_table(analysis, window)
+    shown: list[str] = []
+    if analysis.deciding_test(window) == CONTROLS:
+        hits = analysis.listed_hits(window, CONTROLS).index
+        shown += list(themes_of(analysis, window, CONTROLS, hits).leaders.unique()[: recipe.rows // 2])
+    own = [patient_themes(analysis, name, window) for name in beyond.iloc[:, :cases].sum().nlargest(recipe.rows).index]
+    shown += [name for turn in zip_longest(*own) for name in turn if name is not None]
+    shown = list(dict.fromkeys(shown))[: recipe.rows]
+    if not shown:
+        raise InputError("No pathway is a hit, or lies beyond the healthy range in any case.")
+    return personal_charts.people_side_by_side(z.loc[shown], beyond.loc[shown], cases)
+
+
+def _patient(analysis: Analysis, recipe: Recipe) -> Figure:
+    profile = patient_profile(analysis, recipe.subject, recipe.window)
+    what = "gene" if recipe.kind == "patient genes" else "pathway"
+    if (profile.genes if what == "gene" else profile.pathways).empty:
+        raise InputError(f"No {what} lies beyond the healthy range in {recipe.subject} at these settings.")
+    chart = personal_charts.own_genes if what == "gene" else personal_charts.own_pathways
+    return chart(profile, recipe.subject, recipe.rows)
+
+
+_DRAWERS: dict[str, Callable[[Analysis, Recipe], Figure]] = {
+    "themes": _ranked,
+    "ranked": _ranked,
+    "map": _map,
+    "pathway": _pathway,
+    "activity": _activity,
+    "band": _band,
+    "gene": _gene,
+    "counts": _counts,
+    "people": _people,
+    "patient pathways": _patient,
+    "patient genes": _patient,
+    "bf": lambda analysis, _: thresholds.bf_distribution(analysis.scores().to_numpy(), analysis.settings.bf),
+    "overlap": lambda analysis, recipe: thresholds.de_overlap(analysis.calls(recipe.window)),
+}

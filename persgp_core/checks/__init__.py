@@ -1,1 +1,0 @@
-"""How far the results can be trusted, and when they arise."""

@@ -1,1 +1,0 @@
-"""Projects: a study with its gene sets, settings and pins, in a file that reopens."""

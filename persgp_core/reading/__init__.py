@@ -1,0 +1,1 @@
+"""Files -> tables: formats, and what each column, time and identifier means."""

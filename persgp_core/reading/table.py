@@ -1,0 +1,91 @@
+"""A table as it stands in a file: named columns whose meaning is not yet known."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from persgp_core.errors import InputError
+from persgp_core.runtime.arrays import Bools
+
+Recogniser = Callable[[Sequence[str]], int]  # how many cells of a row look like the expected column names
+
+PADDING = ' \t\r\n\xa0\u202f\u200b\ufeff"'
+MISSING_WORDS = frozenset(
+    ["", "na", "n/a", "n.a.", "#n/a", "#na", "nan", "<na>", "null", "none", "-", "--", "---", "–", "—", ".", "?"]
+) | {"nd", "n.d.", "missing", "filtered", "#num!", "#div/0!", "#value!"}
+
+
+def clean(cell: str) -> str:
+    return cell.strip(PADDING)
+
+
+def simplified(name: str) -> str:
+    """A column name without case, spaces or punctuation."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    header: list[str]
+    columns: list[pa.ChunkedArray]
+    delimiter: str = ""
+    sample_sheet: pd.DataFrame | None = None  # what the file itself says about its samples
+    probe_ids: bool = False  # ids are a platform's own, even where they look like Entrez ids
+    intensities: bool = False  # linear values, with 0 for missing
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def text(self, column: int, rows: int | None = None) -> "pd.Series[str]":
+        cells = self.columns[column][:rows]
+        trimmed = pc.utf8_trim(pc.fill_null(pc.cast(cells, pa.large_string()), ""), PADDING)
+        return pd.Series(pd.array(trimmed, dtype="str"))
+
+    def rows(self, kept: Bools) -> "Table":
+        return self if kept.all() else replace(self, columns=[column.filter(kept) for column in self.columns])
+
+    def find(self, names: Iterable[str]) -> int | None:
+        """The column with the earliest of these simplified names."""
+        header = [simplified(name) for name in self.header]
+        return next((header.index(name) for name in names if name in header), None)
+
+    def to_text_frame(self) -> pd.DataFrame:
+        """Without blank rows and columns. Unnamed and repeated column names are made distinct."""
+        frame = pd.DataFrame()
+        for index, name in enumerate(self.header):
+            cells = self.text(index)
+            if name or (cells != "").any():
+                frame[f"{name} column {index + 1}".strip() if not name or name in frame else name] = cells
+        return frame[(frame != "").any(axis=1)].reset_index(drop=True)
+
+
+def table_of_frame(frame: pd.DataFrame, name: str) -> Table:
+    if not isinstance(frame.index, pd.RangeIndex) or frame.index.name:
+        frame = frame.reset_index(names=[level or "" for level in frame.index.names], allow_duplicates=True)
+    columns = [
+        pa.array(column if column.dtype.kind in "fiu" else column.astype("str"), from_pandas=True)
+        for _, column in frame.items()
+    ]
+    return Table(name, [clean(str(column)) for column in frame.columns], [pa.chunked_array(c) for c in columns])
+
+
+def is_comment(row: Sequence[str]) -> bool:
+    return bool(row) and row[0].startswith(("#", "!"))
+
+
+def header_row(name: str, rows: Sequence[Sequence[str]], recognise: Recogniser) -> int:
+    """The row with most expected names; failing that, the first that is about as full as the data."""
+    recognised = [recognise(row) for row in rows]
+    if max(recognised, default=0) >= 2:
+        return recognised.index(max(recognised))
+    filled = [0 if is_comment(row) else sum(map(bool, row)) for row in rows]
+    for index, (row, count) in enumerate(zip(rows, filled, strict=True)):
+        if count and count + (not row[0]) >= max(2, 0.6 * max(filled)):
+            return index
+    raise InputError(f"{name} has no table of two or more columns. Separate columns with commas, semicolons or tabs.")

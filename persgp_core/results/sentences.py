@@ -1,0 +1,149 @@
+"""Results in a sentence, for pages and reports alike."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from persgp_core.analysis import Analysis
+from persgp_core.controls.tables import OWN_GENES, SAME_GENES
+from persgp_core.errors import counted, listing
+from persgp_core.gp.windows import Window
+from persgp_core.methods.peep.analysis import Peep
+from persgp_core.pathways.hits import CONFIRMED, EXPLORATORY, FDR_OF, PAPER, passing
+from persgp_core.pathways.names import readable
+from persgp_core.results.patients import PatientProfile
+from persgp_core.study.records import CASE, CONTROL, Study
+
+
+def study_sentence(study: Study) -> str:
+    people = " and ".join(
+        counted(len(study.subjects_in(group)), group) for group in (CASE, CONTROL) if group in study.labels
+    )
+    sentence = f"{counted(len(study.features), 'feature')} in {counted(len(study.samples), 'sample')} from {people}"
+    if not study.has_time:
+        return f"{sentence}, with no time axis."
+    span = f"{study.times.min():.4g} to {study.times.max():.4g} {study.time_unit or 'time units'}"
+    return f"{sentence}, sampled from {span}" + (f", in {counted(len(study.pairs), 'pair')}." if study.pairs else ".")
+
+
+def gene_set_sentence(analysis: Analysis) -> str:
+    """Needs no scores."""
+    genes = analysis.gene_map()
+    usable = analysis.sets_within(genes).sets
+    return (
+        f"{genes.keys.isin(analysis.gene_sets.genes).mean():.0%} of the study's {len(genes.names):,} genes "
+        "are in the gene sets. "
+        f"{len(usable):,} of {len(analysis.gene_sets):,} sets have at least {analysis.settings.min_size} of them."
+    )
+
+
+def period(analysis: Analysis, window: Window | None) -> str:
+    if window is not None:
+        return analysis.name_of(window)
+    return "whole time course" if analysis.study.has_time else "all samples"
+
+
+def hits_sentence(analysis: Analysis, window: Window | None, table: pd.DataFrame) -> str:
+    """`table` as from `Analysis.pathways`; or from `against_controls`, while the paper's test is still running."""
+    cut_off, test = analysis.settings.fdr, analysis.deciding_test(window)
+    hits = int(passing(table, test, cut_off).sum())
+    found = f"{counted(hits, 'pathway') if hits else 'No pathway'} of {table[FDR_OF[test]].count():,}"
+    where = f"at FDR {cut_off:g} ({period(analysis, window)})"
+    if test == PAPER:
+        verb = "stand" if hits > 1 else "stands"
+        return f"{found} {verb} out by the paper's test {where}. {exploratory_note(analysis, window)}"
+    sentence = f"{found} {'are' if hits > 1 else 'is'} {CONFIRMED} {where}."
+    if FDR_OF[PAPER] in table and table[FDR_OF[PAPER]].count():
+        sentence += f" The paper's test lists {passing(table, PAPER, cut_off).sum():,}."
+    return sentence
+
+
+def exploratory_note(analysis: Analysis, window: Window | None) -> str:
+    """Empty if the test against controls decides the hits."""
+    reason = analysis.why_exploratory(window)
+    return f"The list is {EXPLORATORY}. {reason}" if reason else ""
+
+
+def standing(analysis: Analysis, window: Window | None, pathway: str) -> str:
+    """One set's verdict in the test against controls."""
+    row = analysis.against_controls(window).loc[[pathway]].iloc[0]
+    patterns = {OWN_GENES: "each case moves its own genes", SAME_GENES: "the cases move the same genes"}
+    verdict = f"{row['status'].capitalize()} (FDR {row['specificity_fdr']:.2g})"
+    if row["status"] == CONFIRMED:
+        verdict += f": {patterns.get(row['pattern'], f'the whole pathway goes {row.pattern}')}"
+    who = f"its genes are beyond the healthy range in {row['cases']} of {analysis.people(window).cases}"
+    if not row["cases"]:
+        who = "none is far enough out to be called alone"
+    return f"{verdict}. Cases differ by up to {row['log2_difference']:+.2f} log2; {who}."
+
+
+def paper_standing(analysis: Analysis, window: Window | None, pathway: str) -> str:
+    row = analysis.pathways(window).loc[[pathway]].iloc[0]
+    smallest = 1 / (1 + analysis.settings.permutation_budget(len(analysis.background(window).sets)))
+    limit = " (the smallest possible)" if row["p"] <= smallest else ""
+    return f"The paper's z {row['z']:.1f}, p {row['p']:.2g}{limit}, FDR {row['fdr']:.2g}; {row['status']}."
+
+
+def patient_sentence(subject: str, profile: PatientProfile) -> str:
+    genes, pathways = len(profile.genes), len(profile.pathways)
+    if not pathways and genes <= profile.most_genes_in_a_control:
+        return (
+            f"Nothing stands out in {subject}: no pathway is beyond the healthy range, and "
+            f"{counted(genes, 'gene is', 'genes are')}, where controls have up to {profile.most_genes_in_a_control:,}."
+        )
+    sentence = (
+        f"In {subject}, {counted(genes, 'gene')} and {counted(pathways, 'pathway')} are beyond the healthy range "
+        f"(in controls, up to {profile.most_genes_in_a_control:,} and {profile.most_pathways_in_a_control:,})."
+    )
+    if not pathways:
+        return sentence
+    leaders = profile.pathways.loc[profile.pathways["theme"].unique()]
+    if len(own := leaders.index[leaders["only_here"]]):
+        return f"{sentence} Only in this person: {listing(map(readable, own), 2)}."
+    return f"{sentence} Every theme among them is shared with someone else."
+
+
+def scan_sentence(analysis: Analysis, scan: pd.DataFrame, windows: Sequence[Window]) -> str:
+    found, unit = scan.dropna(subset="onset"), analysis.study.time_unit or "time units"
+    count = counted(found["pathway"].nunique(), "pathway stands", "pathways stand")
+    sentence = f"{count} out in at least one of {len(windows)} windows of {windows[0].end - windows[0].start:g} {unit}."
+    if len(found):
+        first = found.sort_values(["onset", "p"]).iloc[0]
+        clock = f"{unit} from the event" if windows[0].from_event else unit
+        sentence += f" The first is {readable(first['pathway'])}, by {first['onset']:.3g} {clock}."
+    return f"{sentence} {exploratory_note(analysis, None)}".strip()
+
+
+def pool_sentence(peep: Peep) -> str:
+    perturbed = peep.profiles().sum()[peep.groups == CASE]
+    return (
+        f"A typical case perturbs {perturbed.median():,.0f} genes. "
+        f"The disease pool holds {counted(len(peep.pool()), 'gene')}, "
+        f"each perturbed in at least {peep.pool_threshold} of {counted(len(perturbed), 'case')}."
+    )
+
+
+def funnel_sentence(pathways: pd.DataFrame) -> str:
+    found = (pathways["bonferroni"] <= 0.05).groupby("group").sum()
+    parts = [f"{count:,} in the {group}s" for group, count in found.items()]
+    return f"Pathways that change over time more than other genes do: {' and '.join(parts)} (Bonferroni 0.05)."
+
+
+def lmms_sentence(tests: pd.DataFrame) -> str:
+    found = (tests[["fdr_time", "fdr_group", "fdr_group_time"]] <= 0.05).sum().to_list()
+    sentence = f"Of {counted(tests['p_time'].count(), 'feature')}, {found[0]:,} change over time"
+    if tests["p_group"].notna().any():
+        sentence += f", {found[1]:,} differ in level between the groups, and {found[2]:,} differ in trend"
+    return f"{sentence} (FDR 0.05)."
+
+
+def tcgsa_sentence(pathways: pd.DataFrame, groups: Sequence[str]) -> str:
+    what = (
+        f"differ in trend between the groups {listing(groups)}"
+        if len(groups) > 1
+        else f"change over time in the group {groups[0]}"
+    )
+    return (
+        f"{(pathways['fdr'] <= 0.05).sum():,} of {counted(len(pathways), 'set')} {what} (FDR 0.05, "
+        "Benjamini-Yekutieli)."
+    )

@@ -1,0 +1,129 @@
+"""Would the hits survive more noise, a lost pair, or another threshold?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from persgp_core.analysis import Analysis
+from persgp_core.controls.participants import Participants, participants
+from persgp_core.controls.verdicts import verdicts, why_too_few
+from persgp_core.errors import InputError
+from persgp_core.gp.windows import Window
+from persgp_core.pathways.hits import CONTROLS, PAPER, passing
+from persgp_core.runtime.arrays import Floats
+from persgp_core.runtime.cache import Cache
+from persgp_core.runtime.statistics import false_discovery_rates
+from persgp_core.runtime.work import in_turn
+from persgp_core.study.pairing import shared_subjects
+from persgp_core.study.records import Study
+
+NOISE_LEVELS = (0.25, 0.5, 1.0, 2.0)
+BF_THRESHOLDS = tuple(range(2, 11))
+
+
+def typical_noise(study: Study) -> float:
+    """A robust sd of one measurement, from the differences between a subject's successive visits."""
+    rows = study.values[:: max(1, len(study.values) // 5000)]
+    steps = np.concatenate([np.diff(rows[:, own], axis=1).ravel() for own in study.columns_of.values()])
+    if not len(steps):  # one sample each, so noise cannot be told from what differs between people
+        steps = np.diff(rows, axis=1)
+    return float(1.4826 * np.nanmedian(np.abs(steps)) / np.sqrt(2))
+
+
+def added_noise(
+    analysis: Analysis, window: Window | None = None, levels: Sequence[float] = NOISE_LEVELS
+) -> pd.DataFrame:
+    """By level (a multiple of the study's own noise): sd, Spearman's correlation of the sets' ranking with
+    the original, the number of hits, and how many of the original hits are kept.
+    """
+    original, study = _standing(analysis, window), analysis.study
+    unit = typical_noise(study)
+
+    def rerun(level: float) -> Floats:
+        noise = np.random.default_rng(analysis.settings.seed).standard_normal(study.values.T.shape).T
+        noisy = replace(analysis, study=replace(study, values=study.values + level * unit * noise), cache=Cache())
+        try:
+            table = _standing(noisy, window)
+        except InputError:  # the noise left no DE gene
+            return np.array([level * unit, np.nan, 0, 0])
+        spearman = table["strength"].rank().corr(original["strength"].rank())
+        return np.array(
+            [
+                level * unit,
+                spearman,
+                table["hit"].sum(),
+                table.index[table["hit"]].isin(original.index[original["hit"]]).sum(),
+            ]
+        )
+
+    def stored(level: float) -> Floats:
+        return analysis.cache.store_array(("added noise", analysis, window, level), lambda: rerun(level))
+
+    rows = in_turn("Adding noise", stored, levels)
+    table = pd.DataFrame(rows, pd.Index(list(levels), name="level"), ["sd", "spearman", "hits", "kept"])
+    return table.astype({"hits": int, "kept": int})
+
+
+def leave_one_pair_out(analysis: Analysis, window: Window | None = None) -> pd.DataFrame:
+    """Hits x pairs: the FDR without that pair, at the same threshold. Without pairs, each person is left out."""
+    if analysis.deciding_test(window) == PAPER:
+        return _of_hits(analysis, window, _paper_without_each_pair(analysis, window))
+    taking_part, pairs = analysis.participants(window), analysis.study.pairs
+    shared, people = set(shared_subjects(pairs)), taking_part.people
+    # A control that other pairs use stays.
+    lost = {pair.name: {pair.case, *set(pair.controls) - shared} for pair in pairs}
+    lost = {name: names for name, names in lost.items() if names & set(people.names)}
+    lost = lost or {name: {name} for name in people.names}
+    if any(why_too_few(people.without(names)) for names in lost.values()):
+        raise InputError("With anyone left out, too few remain to test against controls. This check needs 5 against 5.")
+
+    def without(names: set[str]) -> "pd.Series[float]":
+        fewer = participants(analysis.cache, analysis.study, people.without(names), analysis.gene_map())
+        return _controls_fdr(analysis, fewer)
+
+    fdr = in_turn("Leaving each out", without, list(lost.values()))
+    return _of_hits(analysis, window, pd.concat(fdr, axis=1, keys=pd.Index(list(lost), name="pair")))
+
+
+def across_thresholds(analysis: Analysis, window: Window | None = None) -> pd.DataFrame:
+    """Hits x BF thresholds from 2 to 10: the FDR. In a window, the paper's KL threshold follows."""
+
+    def at(threshold: int) -> "pd.Series[float]":
+        moved = analysis.with_settings(bf=float(threshold), kl=None)
+        if moved.deciding_test(window) == CONTROLS:
+            return _controls_fdr(moved, moved.participants(window))
+        calls, sets = moved.calls(window), moved.background(window).sets
+        return pd.Series(false_discovery_rates(moved.test(calls).p) if calls.de.any() else 1.0, sets)
+
+    fdr = in_turn("Trying each threshold", at, BF_THRESHOLDS)
+    return _of_hits(analysis, window, pd.concat(fdr, axis=1, keys=pd.Index(BF_THRESHOLDS, name="bf")))
+
+
+def _standing(analysis: Analysis, window: Window | None) -> pd.DataFrame:
+    """By set, in the deciding test: strength, which ranks it, and hit."""
+    test = analysis.deciding_test(window)
+    table = analysis.listed(window, test)
+    strength = table["z"] if test == PAPER else -table["pattern_p"]
+    return pd.DataFrame({"strength": strength, "hit": passing(table, test, analysis.settings.fdr)})
+
+
+def _of_hits(analysis: Analysis, window: Window | None, fdr: pd.DataFrame) -> pd.DataFrame:
+    return fdr.reindex(analysis.listed_hits(window, analysis.deciding_test(window)).index).fillna(1.0)
+
+
+def _controls_fdr(analysis: Analysis, taking_part: Participants) -> "pd.Series[float]":
+    background, settings = analysis.sets_within(taking_part.genes), analysis.settings
+    return pd.Series(verdicts(analysis.cache, taking_part, background, settings.bf, settings.seed).fdr, background.sets)
+
+
+def _paper_without_each_pair(analysis: Analysis, window: Window | None) -> pd.DataFrame:
+    calls = analysis.calls(window)
+    if len(calls.pairs) < 2:
+        raise InputError("There is only one pair, so every hit rests on it. More pairs would make this check possible.")
+    informative, result = calls.informative(), analysis.test(calls, leave_out=True)
+    p = np.tile(analysis.test(calls).p, (len(calls.pairs), 1))  # a pair with no DE gene changes nothing
+    p[informative] = result.p_without.T
+    fdr = [false_discovery_rates(without) for without in p]
+    return pd.DataFrame(np.transpose(fdr), analysis.background(window).sets, calls.pairs)

@@ -1,0 +1,1 @@
+"""What every step stands on: the cache, digests, threads, progress and array helpers."""

@@ -1,0 +1,1 @@
+"""Pins, the report, slides, the workbook and project files."""

@@ -1,0 +1,179 @@
+"""How the results came about: a methods paragraph, and the command that repeats them."""
+
+import shlex
+from contextlib import suppress
+from dataclasses import asdict
+
+from persgp_core.analysis import Analysis
+from persgp_core.controls.labellings import labellings_of
+from persgp_core.errors import InputError, counted, listing
+from persgp_core.gp.priors import Priors
+from persgp_core.reading.gene_set_files import BUNDLED
+from persgp_core.reading.sheet_columns import guess_columns
+from persgp_core.results.sentences import exploratory_note
+from persgp_core.runtime.installation import VERSION
+from persgp_core.settings import Settings
+from persgp_core.sharing.csv_files import safe_file_name
+from persgp_core.study.records import CASE, CONTROL, Choices
+
+REFERENCES = {
+    "Somani et al. 2020": "Somani J, Ramchandran S, Lähdesmäki H (2020). A personalised approach for identifying "
+    "disease-relevant pathways in heterogeneous diseases. npj Systems Biology and Applications 6:17.",
+    "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate. "
+    "Journal of the Royal Statistical Society B 57:289-300.",
+    "Besag and Clifford 1991": "Besag J, Clifford P (1991). Sequential Monte Carlo p-values. Biometrika 78:301-304.",
+    "Robinson and Oshlack 2010": "Robinson MD, Oshlack A (2010). A scaling normalization method for differential "
+    "expression analysis of RNA-seq data. Genome Biology 11:R25.",
+    "Liberzon et al. 2015": "Liberzon A et al. (2015). The Molecular Signatures Database hallmark gene set collection. "
+    "Cell Systems 1:417-425.",
+}
+_TRANSFORMS = {
+    "log2": "Values were used on the log2 scale.",
+    "linear": "Linear values were transformed to log2.",
+    "counts": (
+        "Counts were filtered for expression, scaled by TMM (Robinson and Oshlack 2010) and transformed to log2 CPM."
+    ),
+}
+
+
+def methods_paragraph(analysis: Analysis) -> str:
+    opening = f"Data were analysed with PersGP {VERSION}. {_TRANSFORMS[analysis.study.scale]}"
+    if len(analysis.study.labels) < 2:
+        return opening
+    sentences = [opening, *_against_controls(analysis)]
+    with suppress(InputError):  # the study has no paired analysis to describe
+        sentences += [*_scoring(analysis), *_testing(analysis)]
+    return " ".join(sentences)
+
+
+def _against_controls(analysis: Analysis) -> list[str]:
+    if note := exploratory_note(analysis, None):
+        return [note]
+    people, settings = analysis.people(), analysis.settings
+    return [
+        f"Gene sets with at least {settings.min_size} measured genes ({_collections(analysis)}) were tested with "
+        f"PersGP's test against controls, on {counted(people.cases, 'case')} and "
+        f"{counted(people.controls, 'control')}. A Gaussian process model of how far people differ gave Bayes factors "
+        f"per gene (threshold {settings.bf:g}), which were combined per set for genes disturbed in single cases, "
+        "in all cases, and for a shift of the whole set.",
+        f"P-values came from {len(labellings_of(people.is_case, settings.seed)):,} labellings of the subjects (seed "
+        f"{settings.seed}), and a hit had a false discovery rate of at most {settings.fdr:g} (Benjamini and Hochberg "
+        "1995).",
+    ]
+
+
+def _collections(analysis: Analysis) -> str:
+    names = list(analysis.gene_sets.collections.unique())
+    if set(names) & set(BUNDLED.values()):
+        return f"{listing(names, 99)}; MSigDB v7.5.1, Liberzon et al. 2015"
+    return listing(names, 99)
+
+
+def references_of(paragraph: str) -> list[str]:
+    return [reference for citation, reference in REFERENCES.items() if citation in paragraph]
+
+
+def _scoring(analysis: Analysis) -> list[str]:
+    study, settings, priors = analysis.study, analysis.settings, analysis.scorer.priors
+    against = "all controls" if study.dataset.choices.design == "all-controls" else "its matched control(s)"
+    sentences = [
+        f"For the paper's test, each of {counted(len(analysis.pairs_in()), 'case')} was compared with {against} "
+        "by Gaussian process regression (Somani et al. 2020), with the hyperparameters integrated out and a prior "
+        f"length scale of {analysis.length_scale[0]:.4g} {study.time_unit or 'time units'}.",
+        f"A gene was differentially expressed in a pair if its log Bayes factor exceeded {settings.bf:g}.",
+    ]
+    if study.matched_on is not None:
+        sentences.insert(0, f"Cases were matched to controls on {listing([*study.matched_on, 'sampling times'])}.")
+    if settings.baseline:
+        sentences.append("Each subject was centred first, so that only the curves' shapes were compared.")
+    if priors != Priors(priors.length_scale):
+        sentences.append(
+            f"The priors had length spread {priors.length_spread:.3g}, signal scale {priors.signal_scale:g} and "
+            f"noise scale {priors.noise_scale:g}."
+        )
+    if thresholds := [f"{analysis.threshold(window):.4g} ({analysis.name_of(window)})" for window in settings.windows]:
+        origin = "set by hand" if settings.kl else "derived from that threshold"
+        sentences.append(
+            "In time windows the symmetric Kullback-Leibler divergence had to exceed "
+            f"{listing(thresholds, 99)}, {origin}, and the two curves had to part."
+        )
+    return sentences
+
+
+def _testing(analysis: Analysis) -> list[str]:
+    settings, count = analysis.settings, len(analysis.background().sets)
+    exchanged = (
+        "genes within strata of expression level and probe count"
+        if settings.null == "matched"
+        else "all feature labels"
+    )
+    return [
+        f"{counted(count, 'gene set')} with at least {settings.min_size} tested genes "
+        f"({_collections(analysis)}) "
+        "were scored by the adjusted geometric mean over pairs and tested by up to "
+        f"{settings.permutation_budget(count):,} "
+        f"permutations of {exchanged} (seed {settings.seed}; early stopping after Besag and Clifford 1991), at a false "
+        f"discovery rate of {settings.fdr:g} (Benjamini and Hochberg 1995)."
+    ]
+
+
+def reproducing_command(analysis: Analysis) -> str:
+    """From the input files; or from the saved project, if the sheet or the sets exist only there."""
+    dataset, origins = analysis.study.dataset, analysis.gene_sets.origins
+    collections = list(analysis.gene_sets.collections.unique())
+    if (
+        not ({"expression", "samples"} <= set(dataset.files) and set(collections) <= set(origins))
+        or "" in dataset.files.values()
+    ):
+        return shlex.join(["persgp", "run", project_file_name(analysis), "--out", "results"])
+    words = ["persgp", "run", dataset.files["expression"], dataset.files["samples"]]
+    options: list[tuple[str, object]] = [
+        (name, value) for name, value in dataset.files.items() if name not in ("expression", "samples")
+    ]
+    options += [("gene-sets", origins[name]) for name in collections]
+    options += [*_input_options(analysis), *_analysis_options(analysis.settings), ("out", "results")]
+    for name, value in options:
+        text = f"{value:.15g}" if isinstance(value, float) else str(value)
+        words += (
+            [f"--{name}"]
+            if value is True
+            else [f"--{name}={text}"]
+            if text.startswith("-") or name == "window"
+            else [f"--{name}", text]
+        )
+    return shlex.join(words)
+
+
+def project_file_name(analysis: Analysis) -> str:
+    return safe_file_name(f"{analysis.study.name}.persgp")
+
+
+def _input_options(analysis: Analysis) -> list[tuple[str, object]]:
+    study, choices, usual = analysis.study, analysis.study.dataset.choices, Choices()
+    guessed = guess_columns(study.dataset.sheet, {})
+    options: list[tuple[str, object]] = [
+        ("column", f"{role}={name or ''}") for role, name in choices.columns.items() if name != guessed[role]
+    ]
+    options += [(group, study.labels[group]) for group in (CASE, CONTROL) if study.labels.get(group, group) != group]
+    options += [("time-unit", study.time_unit)] * bool(study.time_unit) + [("scale", study.scale)]
+    for name in ("date_origin", "design", "controls_per_case"):
+        options += [(name.replace("_", "-"), getattr(choices, name))] * (getattr(choices, name) != getattr(usual, name))
+    if choices.match_on is not None:
+        options += [("match-on", name) for name in choices.match_on or [""]]
+    if choices.pairs is not None:
+        options += [("pair", f"{pair.name}={pair.case}:{','.join(pair.controls)}") for pair in choices.pairs]
+    return options + [("drop", name) for name in study.dropped]
+
+
+def _analysis_options(settings: Settings) -> list[tuple[str, object]]:
+    options: list[tuple[str, object]] = [
+        ("before-event", -w.start)
+        if w.from_event and w.end == 0
+        else ("around-event" if w.from_event else "window", f"{w.start:.15g}:{w.end:.15g}")
+        for w in settings.windows
+    ]
+    options += [("bf", settings.bf), ("seed", settings.seed)]
+    now, usual = (vars(own) | asdict(own.priors) for own in (settings, Settings()))
+    names = ["kl", "fdr", "null", "permutations", "min_size", "baseline", *asdict(settings.priors)]
+    options += [(name.replace("_", "-"), now[name]) for name in names if now[name] != usual[name]]
+    return options + [("no-specificity", True)] * (not settings.specificity)
