@@ -8,7 +8,7 @@ run: .venv/installed
 
 test: .venv/installed-dev
 	@.ci/install-chromium
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -30,7 +30,7 @@ def scikit_learn_seconds(analysis, subsample=20):
     def fit_all():
         for pair in study.pairs:
             for side in analysis.pair_comparison(pair).sides:
-                for y in side.values(study, False, features).T:
+                for y in side.values(False, features).T:
                     model = GaussianProcessRegressor(ConstantKernel() * RBF(30.0) + WhiteKernel(0.01))
                     model.fit(side.times[:, None], y - y.mean())
 

@@ -13,19 +13,16 @@ from pages.shared.upload import kept_upload
 from pages.shared.workspace import current_workspace
 from persgp_core.charts import comparison as charts
 from persgp_core.errors import counted, listing
-from persgp_core.gp.windows import TIME_COURSE
-from persgp_core.methods.catalogue import FIVE_METHODS, METHODS, PAPER_METHODS, PERSONALISED
+from persgp_core.methods.catalogue import MAIN_METHODS, METHODS, PAPER_METHODS, PERSONALISED
 from persgp_core.pathways.names import readable
-from persgp_core.results.agreement import Agreement, compare_methods, memberships
+from persgp_core.results import columns
+from persgp_core.results.agreement import compare_methods, compare_whole_course, memberships
 from persgp_core.results.replication import read_pathway_table, replication
 from persgp_core.results.sentences import period
+from persgp_core.settings import TIME_COURSE
 
 workspace, analysis = current_workspace(), loaded_analysis()
 view = workspace.view
-
-
-def agreement_of(methods: list[str]) -> Agreement:
-    return needed("compare", methods, lambda: compare_methods(analysis, methods))
 
 
 def shared_hits(hits: pd.DataFrame, title: str, key: str) -> None:
@@ -46,7 +43,7 @@ def shared_hits(hits: pd.DataFrame, title: str, key: str) -> None:
             st.button("Show all", on_click=view.pop, args=(key, None), type="tertiary")
     rows = hits.loc[shown].iloc[(-hits.loc[shown].sum(axis=1)).argsort(kind="stable")]
     table = rows.map({1: "hit", 0: ""}.get).fillna("not tested")
-    show_table(table, key)
+    show_table(table, key, {})
 
 
 def methods() -> None:
@@ -55,18 +52,21 @@ def methods() -> None:
         st.pills,
         "Methods",
         "methods",
-        list(PAPER_METHODS) if analysis.study.pairs else [PERSONALISED, "PEEP"],
+        [method.title for method in PAPER_METHODS] if analysis.study.pairs else [PERSONALISED.title, "PEEP"],
         options=list(METHODS),
         selection_mode="multi",
     )
-    agreement = agreement_of([name for name in METHODS if name in chosen])
+    agreement = needed(compare_methods, analysis, [name for name in METHODS if name in chosen])
     counts = agreement.counts()
     name = here if (here := analysis.name_of(workspace.window)) in counts.index else counts.index[0]
     hits = agreement.hits_by("method", analysis=name)
     with answer:
         finders = hits.sum(axis=1)
-        shared = f", {(finders > 1).sum():,} by two or more" * (hits.shape[1] > 2)
-        shared += f", {(finders == hits.shape[1]).sum():,} by all {hits.shape[1]}" * (hits.shape[1] > 1)
+        shared = ""
+        if hits.shape[1] > 2:
+            shared += f", {(finders > 1).sum():,} by two or more"
+        if hits.shape[1] > 1:
+            shared += f", {(finders == hits.shape[1]).sum():,} by all {hits.shape[1]}"
         headline(
             f"{counted(int((finders > 0).sum()), 'pathway')} found by any method{shared} "
             f"({period(analysis, analysis.windows[name])})."
@@ -77,11 +77,11 @@ def methods() -> None:
     if hits.shape[1] > 1:
         label("Overlap of the methods' hits")
         remark("p is Fisher's one-sided test. Gene sets overlap each other, so read it as a guide.")
-        show_table(agreement.overlaps(), "overlaps")
+        show_table(agreement.overlaps(), "overlaps", columns.OVERLAPS)
 
 
 def all_five() -> None:
-    agreement = needed("five", None, lambda: compare_methods(analysis.with_settings(windows=()), FIVE_METHODS))
+    agreement = needed(compare_whole_course, analysis, [method.title for method in MAIN_METHODS])
     hits = agreement.hits_by("method", analysis=TIME_COURSE)
     agreed = hits.index[hits.sum(axis=1) == hits.shape[1]]
     who = "All five methods" if hits.shape[1] == 5 else f"The methods that apply ({listing(hits.columns)})"
@@ -90,6 +90,8 @@ def all_five() -> None:
         + (f": {listing(map(readable, agreed), 3)}." if len(agreed) else ".")
     )
     bullets(agreement.notes)
+    if workspace.window is not None:
+        remark("Not all of them can use a window, so this is the whole time course.")
     link("guide", "They ask different questions")
     shared_hits(hits, "Where the five methods agree", "by_five")
 
@@ -100,8 +102,8 @@ def windows() -> None:
         explain("There is no window to compare with the time course yet.")
         link("pairs", "Add a window")
         return
-    agreement = agreement_of([PERSONALISED])
-    hits = agreement.hits_by("analysis", method=PERSONALISED)
+    agreement = needed(compare_methods, analysis, [PERSONALISED.title], slot="windows")
+    hits = agreement.hits_by("analysis", method=PERSONALISED.title)
     everywhere, unique = (int((hits.sum(axis=1) == count).sum()) for count in (hits.shape[1], 1))
     headline(
         f"{counted(everywhere, 'pathway is a hit', 'pathways are hits')} in all {hits.shape[1]} analyses, "
@@ -120,11 +122,11 @@ def another_study() -> None:
         with answer:
             headline("Load another study's pathway table to see whether it ranks the pathways alike.")
         return
-    others = needed("other_study", file, lambda: read_pathway_table(file), follows_settings=False)
+    others = needed(read_pathway_table, file)
     name = next((name for name in (analysis.name_of(window), TIME_COURSE) if name in others), next(iter(others)))
     if len(others) > 1:
         name = option(st.selectbox, "Its analysis", "other_analysis", name, options=list(others), width=300)
-    result = needed("replication", (file, name, window), lambda: replication(analysis.enrichment(window), others[name]))
+    result = replication(needed(analysis.enrichment, window), others[name])
     with answer:
         headline(
             f"The two studies' p-values have a Spearman correlation of {result.rho:.2f} (p "
@@ -134,7 +136,7 @@ def another_study() -> None:
     with left:
         show_figure(charts.replication_scatter(result), "replication")
     with right:
-        show_table(result.pathways, "replication")
+        show_table(result.pathways, "replication", columns.REPLICATION)
 
 
 SECTIONS = {"Methods": methods, "All five": all_five, "Windows": windows, "Another study": another_study}

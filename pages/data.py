@@ -21,7 +21,7 @@ from persgp_core.reading.source import File
 from persgp_core.results.sentences import study_sentence
 from persgp_core.sharing.project_contents import Project
 from persgp_core.sharing.project_files import open_project
-from persgp_core.sharing.samples import SAMPLES
+from persgp_core.sharing.samples import SAMPLES, cached_sample
 
 workspace = current_workspace()
 
@@ -51,7 +51,7 @@ def new_study() -> None:
             remark(sample.description)
             if st.button(f"Open {sample.title[0].lower() + sample.title[1:]}", key=f"sample-{name}", type="primary"):
                 with st.spinner("Opening…"):
-                    replace_project(workspace, Project(shared_cache().remember(("sample", name), sample.load)))
+                    replace_project(workspace, Project(cached_sample(shared_cache(), name)))
                 go_to("pathways")
     st.subheader("Or load your own study", anchor=False)
     with messages():

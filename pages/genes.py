@@ -1,8 +1,5 @@
 """What does my gene do, DE or not?"""
 
-from contextlib import suppress
-
-import pandas as pd
 import streamlit as st
 
 from pages.shared.background import needed
@@ -14,27 +11,15 @@ from pages.shared.results import has_pairs, testable_analysis
 from pages.shared.text import escaped
 from pages.shared.workspace import current_workspace
 from persgp_core.charts.figure import Recipe
-from persgp_core.charts.views import score_name
 from persgp_core.controls.healthy_range import has_range
-from persgp_core.errors import InputError
 from persgp_core.pathways.search import gene_suggestions
+from persgp_core.results import columns
+from persgp_core.results.details import gene_ranking
+from persgp_core.study.genes import features_named
 
 view = current_workspace().view
 analysis, window = testable_analysis()
-
-
-def gene_ranking() -> pd.DataFrame:
-    """Against the controls, then by the paper's scores where there are pairs."""
-    ranking = analysis.genes(window)
-    with suppress(InputError):
-        by_pair = analysis.calls(window).ranking()
-        ranking = ranking.join(
-            by_pair.rename(columns={"median": f"median {score_name(window)}", "pairs_de": "DE in pairs"})
-        )
-    return ranking
-
-
-ranking = needed("ranking", window, gene_ranking)
+ranking = needed(gene_ranking, analysis, window)
 
 with st.container(horizontal=True, vertical_alignment="center"):
     typed = view.get("gene") or ranking.index[0]
@@ -65,16 +50,16 @@ with st.container(horizontal=True, vertical_alignment="center"):
 
 with messages():
     gene = next(iter(ranking.index[ranking.index.str.upper() == typed.upper()]), typed)
-    features = list(analysis.study.features[analysis.features_named(gene)])
+    features = list(analysis.study.features[features_named(gene, analysis.study, analysis.gene_map())])
     with messages():
         if has_range(analysis.people(window)):
-            show_recipe(Recipe("band", window, gene), "band")
+            show_recipe(analysis, Recipe("band", window, gene), "band")
     if has_pairs(analysis, window):
         feature = best = "Each pair's highest scoring"
         if len(features) > 1:
             title = f"Feature ({len(features)} measure this gene)"
             feature = option(st.selectbox, title, "feature", best, options=[best, *features], width=300)
-        show_recipe(Recipe("gene", window, gene if feature == best else feature), "curves")
+        show_recipe(analysis, Recipe("gene", window, gene if feature == best else feature), "curves")
 
 st.subheader("All genes", anchor=False)
-show_table(ranking, "genes", lambda name: view.update(gene=name))
+show_table(ranking, "genes", columns.GENES, lambda name: view.update(gene=name))

@@ -1,6 +1,6 @@
 """Who is compared with whom, and when?"""
 
-from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.shared.background import PageEnds
-from pages.shared.controls import bound, guarded
+from pages.shared.controls import declared_widget, guarded
 from pages.shared.display import show_figure, show_table
 from pages.shared.frame import messages
 from pages.shared.navigation import link
@@ -18,14 +18,15 @@ from pages.shared.text import bullets, explain, headline, label, remark
 from pages.shared.workspace import current_workspace
 from persgp_core.charts.design import timeline
 from persgp_core.errors import InputError, counted
-from persgp_core.gp.windows import Window
+from persgp_core.reading.choices import CASE, CONTROL, Pair
 from persgp_core.reading.times import weeks_in
 from persgp_core.results.caveats import window_caveats
+from persgp_core.results.columns import MATCHES
 from persgp_core.runtime.digest import digest
+from persgp_core.settings import Window
 from persgp_core.sharing.pins import STUDY
 from persgp_core.sharing.tables import pair_table
 from persgp_core.study.matching import covariates_of
-from persgp_core.study.records import CASE, CONTROL, Pair
 
 workspace, analysis = current_workspace(), loaded_analysis()
 study, windows = analysis.study, analysis.settings.windows
@@ -46,36 +47,17 @@ def apply_pairs(edited: pd.DataFrame) -> None:
 
 
 def design_form() -> None:
-    choices = study.dataset.choices
+    choices = replace(study.dataset.choices, match_on=study.matched_on)
 
-    def choose(widget: Callable[..., Any], title: str, name: str, value: Any, **options: Any) -> None:
-        def change(new: Any) -> None:
-            workspace.change_choices(pairs=None, **{name: tuple(new) if isinstance(new, list) else new})
+    def choose(name: str, **options: Any) -> None:
+        declared_widget(choices, name, name, lambda new: workspace.change_choices(pairs=None, **{name: new}), **options)
 
-        bound(widget, title, name, value, change, **options)
-
-    designs = {"paired": "Its matched controls", "all-controls": "All controls"}
     with st.container(horizontal=True):
-        choose(
-            st.selectbox,
-            "Compare each case with",
-            "design",
-            choices.design,
-            options=list(designs),
-            format_func=designs.get,
-        )
+        choose("design")
         if study.matched_on is not None:
-            choose(st.number_input, "Controls per case", "controls_per_case", choices.controls_per_case, min_value=1)
+            choose("controls_per_case")
     if study.matched_on is not None:
-        tip = "The overlap of sampling times always counts too."
-        choose(
-            st.multiselect,
-            "Match on",
-            "match_on",
-            list(study.matched_on),
-            options=covariates_of(study.samples),
-            help=tip,
-        )
+        choose("match_on", options=covariates_of(study.samples), placeholder="sampling times only")
 
 
 def pair_editor() -> None:
@@ -163,4 +145,4 @@ if study.pairs:
         "Good: the same categories, numbers within half a standard deviation, "
         "and times that overlap by 75%. Fair: within one, and by 50%."
     )
-    show_table(pair_table(analysis), "matches")
+    show_table(pair_table(analysis), "matches", MATCHES)

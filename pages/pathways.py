@@ -16,12 +16,14 @@ from pages.shared.workspace import current_workspace
 from persgp_core.charts.figure import Recipe
 from persgp_core.charts.pathways import ranked_pathways
 from persgp_core.charts.themes import enrichment_map
-from persgp_core.charts.views import by_theme, ranking_title, themes_of
+from persgp_core.charts.views import ranking_title
 from persgp_core.controls.healthy_range import has_range
 from persgp_core.errors import counted
 from persgp_core.pathways.hits import CONTROLS, GENES_OF, PAPER, Test, passing
 from persgp_core.pathways.search import matching
+from persgp_core.results import columns
 from persgp_core.results.sentences import hits_sentence
+from persgp_core.results.themes import by_theme, themes_of
 
 workspace = current_workspace()
 view = workspace.view
@@ -110,7 +112,7 @@ def overview(shown: pd.DataFrame, scope: str, selected: str) -> pd.DataFrame:
     """Draws the ranking or the map, and returns the rows for the table."""
     rows, leader, kind = shown, selected, "ranked"
     if scope in ("Themes", "Map"):
-        themes = needed("themes", (window, test, shown.index), lambda: themes_of(analysis, window, test, shown.index))
+        themes = needed(themes_of, analysis, window, test, shown.index)
         leader, kind = themes.leaders[selected], "themes"
         rows = by_theme(shown, themes)
     if scope == "Map":
@@ -123,7 +125,7 @@ def overview(shown: pd.DataFrame, scope: str, selected: str) -> pd.DataFrame:
     show_figure(replace(figure, recipe=recipe), "ranked", lambda point: choose(point["pathway"]))
     if kind != "ranked" and len(members := shown[themes.leaders == leader]) > 1:
         with st.expander(f"The {len(members)} hits of this theme"):
-            show_table(members[COLUMNS[test]], "theme", choose)
+            show_table(members[COLUMNS[test]], "theme", columns.HITS, choose)
     return rows.filter(["sets", *COLUMNS[test]])
 
 
@@ -131,9 +133,9 @@ def detail(pathway: str, row: "pd.Series[Any]") -> None:
     ranged = has_range(analysis.people(window))
     if ranged:
         with messages():
-            show_recipe(Recipe("activity", window, pathway), "activity")
+            show_recipe(analysis, Recipe("activity", window, pathway), "activity")
     recipe = Recipe("pathway", window, pathway, 400 if view.get("all_genes") else 20, test if ranged else PAPER)
-    show_recipe(recipe, "grid", lambda point: workspace.show_gene(point["gene"]))
+    show_recipe(analysis, recipe, "grid", lambda point: workspace.show_gene(point["gene"]))
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.popover("Copy its genes", icon=":material/content_copy:"):
             genes = row[GENES_OF[test]].split(";") if row[GENES_OF[test]] else []
@@ -161,7 +163,7 @@ with messages():
         rows = overview(shown, scope, selected)
     with right, messages():
         detail(selected, ranking.loc[[selected]].iloc[0])
-    show_table(rows, "pathways", choose)
+    show_table(rows, "pathways", columns.HITS, choose)
 if (everything := both_tests(analysis, window)) is not None:
     with answer:
         headline(hits_sentence(analysis, window, everything))

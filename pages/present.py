@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.shared.background import needed
-from pages.shared.controls import bf_slider
+from pages.shared.controls import declared_widget
 from pages.shared.display import draw_chart
 from pages.shared.frame import messages
 from pages.shared.navigation import link
@@ -11,6 +11,7 @@ from pages.shared.results import findings, loaded_analysis
 from pages.shared.text import paragraph, remark
 from pages.shared.workspace import current_workspace
 from persgp_core.charts.views import can_draw
+from persgp_core.settings import Settings
 from persgp_core.sharing.pins import Pin, at_threshold
 
 workspace, analysis = current_workspace(), loaded_analysis()
@@ -41,16 +42,7 @@ with st.bottom, st.container(horizontal=True, vertical_alignment="center", key="
     )
     remark(f"{index + 1} of {len(pins)}")
     if can_draw(pinned.figure.recipe):
-        bf_slider("slide-bf", asked, lambda bf: st.session_state.update(asked_bf={index: bf}))
+        declared_widget(Settings(bf=asked), "bf", "slide-bf", lambda bf: st.session_state.update(asked_bf={index: bf}))
     link("report", "Leave", ":material/close:")
 with st.container(key="slide", gap="xsmall"), messages():
-    unmoved = asked == pinned.settings.bf
-    slide(
-        pinned
-        if unmoved
-        else needed(
-            "slide",
-            (pinned.figure.recipe, pinned.settings, pinned.title, pinned.note, asked),
-            lambda: at_threshold(pinned, analysis, asked),
-        )
-    )
+    slide(pinned if asked == pinned.settings.bf else needed(at_threshold, pinned, analysis, asked))

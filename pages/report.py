@@ -47,7 +47,7 @@ def exports() -> None:
         download(
             "Tables",
             f"{name}.xlsx",
-            partial(excel_workbook, analysis),
+            partial(excel_workbook, analysis, pins),
             "workbook",
             icon=":material/download:",
             help="An Excel workbook",
@@ -118,6 +118,6 @@ for place in range(len(shown)):
 box = st.expander("Methods paragraph and command", key="methods", on_change="rerun")
 if box.open:
     with box:
-        st.code(needed("methods", None, lambda: methods_paragraph(analysis)), language=None, wrap_lines=True)
+        st.code(needed(methods_paragraph, analysis), language=None, wrap_lines=True)
         label("To reproduce this")
         st.code(reproducing_command(analysis), language=None, wrap_lines=True)

@@ -16,7 +16,7 @@ from persgp_core.charts import robustness as charts
 from persgp_core.charts.heat_map import p_value_map
 from persgp_core.errors import counted
 from persgp_core.pathways.hits import FDR_OF, passing
-from persgp_core.results import stability
+from persgp_core.results import columns, stability
 from persgp_core.results.prediction import leave_one_visit_out
 from persgp_core.results.scan import scan_windows, window_scan
 from persgp_core.results.sentences import exploratory_note, scan_sentence
@@ -36,19 +36,19 @@ def current_hits() -> pd.DataFrame:
     return hits
 
 
-def fdr_map(fdr: pd.DataFrame, title: str, columns: str) -> None:
+def fdr_map(fdr: pd.DataFrame, title: str, across: str) -> None:
     # The leading hits, and then the best of those that fail somewhere: they are what this page is for.
     telling = (fdr > cut_off).any(axis=1).to_numpy() | (np.arange(len(fdr)) < MOST_ROWS // 2)
     shown = fdr.iloc[np.sort(np.argsort(~telling, kind="stable")[:MOST_ROWS])]
-    caption = f"A dot marks FDR {cut_off:g} or less." + " Shown: the top hits, then the best that fail somewhere." * (
-        len(fdr) > MOST_ROWS
-    )
-    show_figure(p_value_map(shown, title, caption, "FDR", columns, cut_off), "fdr")
+    caption = f"A dot marks FDR {cut_off:g} or less."
+    if len(fdr) > MOST_ROWS:
+        caption += " Shown: the top hits, then the best that fail somewhere."
+    show_figure(p_value_map(shown, title, caption, "FDR", across, cut_off), "fdr")
 
 
 def lost_pair() -> None:
     hits = current_hits()
-    fdr = needed("lost_pair", window, lambda: stability.leave_one_pair_out(analysis, window))
+    fdr = needed(stability.leave_one_pair_out, analysis, window)
     lost = fdr > cut_off
     unit = "pair" if analysis.study.pairs else "person"
     headline(f"{(~lost.any(axis=1)).sum():,} of {counted(len(fdr), 'hit')} survive the loss of any one {unit}.")
@@ -57,22 +57,23 @@ def lost_pair() -> None:
     show_table(
         hits[["status", FDR_OF[test]]].assign(lost_without=rests_on).join(fdr.add_prefix("FDR without ")),
         "without-each-pair",
+        columns.HITS,
     )
 
 
 def thresholds() -> None:
     hits = current_hits()
-    fdr = needed("sweep", window, lambda: stability.across_thresholds(analysis, window))
+    fdr = needed(stability.across_thresholds, analysis, window)
     headline(
         f"{(fdr <= cut_off).all(axis=1).sum():,} of {counted(len(fdr), 'hit')} hold at every BF threshold from 2 to 10."
     )
     fdr_map(fdr, "FDR at each threshold", "BF threshold")
-    show_table(hits[["status"]].join(fdr.add_prefix("FDR at BF ")), "across-thresholds")
+    show_table(hits[["status"]].join(fdr.add_prefix("FDR at BF ")), "across-thresholds", columns.HITS)
 
 
 def noise() -> None:
     hits = int(passing(hit_list(analysis, window, test), test, cut_off).sum())
-    table = needed("noise", window, lambda: stability.added_noise(analysis, window))
+    table = needed(stability.added_noise, analysis, window)
     equal = table.to_dict("index")[1.0]
     headline(
         f"With as much noise again as the study has ({equal['sd']:.2f} log2), "
@@ -80,11 +81,11 @@ def noise() -> None:
         + ("." if pd.isna(equal["spearman"]) else f", and the ranking correlates at {equal['spearman']:.2f}.")
     )
     show_figure(charts.noise_levels(table, hits), "noise")
-    show_table(table, "added-noise")
+    show_table(table, "added-noise", columns.NOISE)
 
 
 def prediction() -> None:
-    visits = needed("prediction", None, lambda: leave_one_visit_out(analysis))
+    visits = needed(leave_one_visit_out, analysis)
     mean = visits[["gp_error", "linear_error", "coverage"]].mean()
     headline(
         f"A left-out visit is predicted to within {mean['gp_error']:.2f} log2, "
@@ -96,7 +97,7 @@ def prediction() -> None:
         show_figure(charts.prediction_errors(visits), "errors")
     with right:
         show_figure(charts.band_coverage(visits), "coverage")
-    show_table(visits, "left-out-visits")
+    show_table(visits, "left-out-visits", columns.PREDICTION)
 
 
 def timing() -> None:
@@ -120,7 +121,7 @@ def timing() -> None:
             and has_events
         )
     windows = scan_windows(analysis, count, width, from_event)
-    scan = needed("scan", windows, lambda: window_scan(analysis, count, width, from_event))
+    scan = needed(window_scan, analysis, count, width, from_event)
     with answer:
         headline(scan_sentence(analysis, scan, windows))
 
@@ -128,13 +129,14 @@ def timing() -> None:
         workspace.add_window(next(own for own in windows if f"{own.start:g}" == str(point["column"])))
         workspace.show_pathway(point["pathway"])
 
-    axis_title = f"Start of the window ({unit}{' from the event' * from_event})"
+    axis_title = f"Start of the window ({unit}{' from the event' if from_event else ''})"
     show_figure(charts.scan_map(scan, cut_off, axis_title), "scan", open_window)
     remark("Click a cell to make its window an analysis. A window chosen this way flatters its own p-values.")
     onsets = scan.dropna(subset="onset").sort_values("p").drop_duplicates("pathway").set_index("pathway")
     show_table(
         onsets[["onset", "pattern", "fdr"]].sort_values("onset", kind="stable").dropna(axis=1),
         "onsets",
+        columns.ONSETS,
         workspace.show_pathway,
     )
 

@@ -1,13 +1,13 @@
 """What counts as different?"""
 
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
-from pages.shared.background import needed
-from pages.shared.controls import bound, optional_number, setting
+from pages.shared.controls import setting
 from pages.shared.display import show_figure, show_recipe
-from pages.shared.frame import messages
+from pages.shared.frame import IN_SIDEBAR, messages
 from pages.shared.results import (
     both_tests,
     gene_calls,
@@ -19,14 +19,15 @@ from pages.shared.results import (
 )
 from pages.shared.text import headline, remark
 from pages.shared.workspace import current_workspace
-from persgp_core.charts import thresholds
 from persgp_core.charts.figure import Recipe
 from persgp_core.charts.pathways import ranked_pathways
 from persgp_core.charts.views import score_name
 from persgp_core.errors import counted
-from persgp_core.pathways.enrichment import GeneCalls
+from persgp_core.pathways.calls import GeneCalls
 from persgp_core.pathways.hits import CONFIRMED, CONTROLS, PAPER, Test, passing
 from persgp_core.results.sentences import hits_sentence
+from persgp_core.runtime.declarations import declarations
+from persgp_core.settings import Priors, Settings
 
 workspace = current_workspace()
 analysis, window = testable_analysis()
@@ -40,13 +41,6 @@ def counts_sentence(calls: GeneCalls) -> str:
         f"At {score_name(window)} above {calls.threshold:,.4g}, "
         f"each pair has {span} DE genes of {len(calls.genes.names):,}."
     )
-
-
-def distributions(calls: GeneCalls) -> None:
-    show_recipe(Recipe("bf"), "bf")
-    if window is not None:
-        derived = needed("derived", window, lambda: analysis.derived_kl_threshold(window))
-        show_figure(thresholds.kl_density(derived, calls.threshold, analysis.name_of(window)), "kl")
 
 
 def live_list(test: Test, key: str) -> None:
@@ -63,64 +57,28 @@ def paper_scores() -> None:
         headline(counts_sentence(calls))
     left, right = st.columns(2, gap="large")
     with left, messages():
-        distributions(calls)
+        show_recipe(analysis, Recipe("bf"), "bf")
+        if window is not None:
+            show_recipe(analysis, Recipe("kl", window), "kl")
     with right, messages():
-        show_recipe(Recipe("counts", window), "counts")
+        show_recipe(analysis, Recipe("counts", window), "counts")
     if len(calls.pairs) > 1:
         with left, messages():
-            show_recipe(Recipe("overlap", window), "overlap")
+            show_recipe(analysis, Recipe("overlap", window), "overlap")
 
 
 def model_settings() -> None:
-    def prior(title: str, name: str, tip: str, **options: object) -> None:
-        def change(value: float | None) -> None:
-            workspace.change_settings(priors=replace(settings.priors, **{name: value}))  # type: ignore[arg-type]
-
-        widget = optional_number if name == "length_scale" else st.number_input
-        bound(widget, title, name, getattr(settings.priors, name), change, help=tip, format="%g", **options)
-
     length, reason = analysis.length_scale
     unit = analysis.study.time_unit or "time units"
-    setting(
-        st.toggle,
-        "Compare shapes only",
-        "baseline",
-        help="Centres each subject first, so that lasting differences in level between people do not count.",
-    )
+    particular: dict[str, dict[str, Any]] = {"length_scale": {"unit": unit, "placeholder": f"{length:.4g}"}}
     with st.container(horizontal=True):
-        prior(
-            f"Length scale ({unit})",
-            "length_scale",
-            "The time over which expression is expected to change.",
-            placeholder=f"{length:.4g}",
-            step=1.0,
-        )
-        prior("Its spread", "length_spread", "The prior sd of the length scale, as a share of it.", step=0.01)
-        prior("Signal scale", "signal_scale", "Scale of the half-t prior on the curves' sd, in log2 units.", step=0.1)
-        prior("Noise scale", "noise_scale", "Scale of the inverse gamma prior on the noise variance.", step=0.001)
+        for name in declarations(Priors):
+            setting(name, "priors", **particular.get(name, {}))
     remark(f"The length scale is {length:.4g} {unit}: {reason}.")
-    setting(
-        st.toggle,
-        "Test against controls",
-        "specificity",
-        help="It decides the hits. Without it you get the paper's list, which may hold between any two people.",
-    )
-    nulls = {"matched": "Matched genes", "paper": "All genes, as published"}
-    with st.container(horizontal=True):
-        tip = "Highly expressed genes, and genes with many probes, are DE more often. The matched null allows for that."
-        setting(
-            st.selectbox, "The paper's test compares with", "null", options=list(nulls), format_func=nulls.get, help=tip
-        )
-        setting(
-            optional_number,
-            "Permutations",
-            "permutations",
-            step=10_000,
-            placeholder="automatic",
-            help="By default 100,000, or 20 per set if that is more.",
-        )
-        setting(st.number_input, "Smallest set", "min_size", step=1, help="Sets with fewer tested genes are dropped.")
-        setting(st.number_input, "Seed", "seed", step=1)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        for name in declarations(Settings):
+            if name not in IN_SIDEBAR:
+                setting(name)
 
 
 results = st.container()

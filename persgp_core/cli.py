@@ -17,7 +17,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")  # a name that the terminal cannot show must not end the run
     options = parse(words)
     try:
-        import_module(f"persgp_core.commands.{options.command}").main(options)
+        import_module(f"persgp_core.commands.{options.module}").main(options)
     except InputError as error:
         print(f"persgp: {error}", file=sys.stderr)
         return 2

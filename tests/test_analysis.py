@@ -98,3 +98,12 @@ def test_bad_input_says_what_to_do(small):
     assert unmatched.scores().notna().all(axis=None)
     with pytest.raises(InputError, match="control01 is not a case"):
         revise(small.study, pairs=(Pair("X", "control01", ("control02",)),))
+
+
+def test_a_kl_threshold_set_by_hand_decides_the_papers_calls_and_nothing_else(flu):
+    window, strict = Window(60, 84), flu.with_settings(kl=2000)
+    expected = flu.de_genes(window) & (flu.scores(window) > 2000).to_numpy()
+    assert 0 < expected.sum(axis=None) < flu.de_genes(window).sum(axis=None) / 2
+    pd.testing.assert_frame_equal(strict.de_genes(window), expected)
+    assert strict.with_settings(bf=9).threshold(window) == 2000
+    pd.testing.assert_frame_equal(strict.specificity(window), flu.specificity(window))

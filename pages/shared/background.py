@@ -1,17 +1,18 @@
-"""The one way in which pages wait for work."""
+"""The one way in which pages wait for work. As in a cached step, the function and its arguments are the job's key."""
 
 from collections.abc import Callable
 from concurrent.futures import CancelledError
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 import streamlit as st
 
 from pages.shared.jobs import Job
 from pages.shared.text import escaped
 from pages.shared.workspace import current_workspace
-from persgp_core.runtime.digest import digest
 
 Result = TypeVar("Result")
+Inputs = TypeVarTuple("Inputs")
+
 _PATIENCE = 0.45  # seconds; Streamlit starts to fade a waiting page after half a second
 
 
@@ -20,15 +21,13 @@ class PageEnds(Exception):
 
 
 def when_ready(
-    slot: str, inputs: object, work: Callable[[], Result], *, patience: float = _PATIENCE, follows_settings: bool = True
+    work: Callable[[*Inputs], Result], *inputs: *Inputs, slot: str = "", patience: float = _PATIENCE
 ) -> Result | None:
-    """The result of `work`; or None, with a progress bar that reruns the page when it is done.
+    """`work(*inputs)`; or None, with a progress bar that reruns the page when it is done.
 
-    A slot holds one job. Other `inputs`, another study or (if it follows them) other settings supersede it.
+    Other inputs to the same function supersede the job, unless they are given another `slot`.
     """
-    workspace = current_workspace()
-    key = digest(inputs, workspace.state_digest(follows_settings))
-    job: Job[Result] = workspace.job(slot, key, lambda: Job(key, work, follows_settings))
+    job: Job[Result] = current_workspace().job(f"{work.__module__} {work.__qualname__} {slot}", Job(work, inputs))
     # The place is taken either way, so that what follows is not rebuilt when the bar goes.
     place = st.empty()
     if not job.finishes_within(patience):
@@ -40,9 +39,9 @@ def when_ready(
     return job.outcome.result()
 
 
-def needed(slot: str, inputs: object, work: Callable[[], Result], *, follows_settings: bool = True) -> Result:
+def needed(work: Callable[[*Inputs], Result], *inputs: *Inputs, slot: str = "") -> Result:
     """As `when_ready`, but the page ends here until the result exists."""
-    result = when_ready(slot, inputs, work, follows_settings=follows_settings)
+    result = when_ready(work, *inputs, slot=slot)
     if result is None:
         raise PageEnds
     return result

@@ -7,6 +7,7 @@ import streamlit as st
 
 from pages.shared.workspace import current_workspace
 from persgp_core.errors import InputError
+from persgp_core.runtime.declarations import Declaration, Declared, declarations
 
 Value = TypeVar("Value")
 
@@ -34,12 +35,45 @@ def bound(
     return value
 
 
-def setting(widget: Callable[..., Any], label: str, name: str, /, key: str | None = None, **options: Any) -> None:
-    """A widget for a field of `Settings`."""
+def setting(name: str, part: str | None = None, /, **options: Any) -> None:
+    """The widget of one of the `Settings`, or of the priors or a method's settings if `part` names them."""
     workspace = current_workspace()
     assert workspace.analysis is not None
-    value = getattr(workspace.analysis.settings, name)
-    bound(widget, label, key or name, value, lambda new: workspace.change_settings(**{name: new}), **options)
+    record, key = workspace.analysis.settings.part(part), f"{part}-{name}" if part else name
+    declared_widget(record, name, key, lambda new: workspace.change_settings(part, **{name: new}), **options)
+
+
+def declared_widget(
+    record: Declared, name: str, key: str, change: Callable[[Any], object], unit: str | None = None, **options: Any
+) -> None:
+    """The widget that a setting's declaration calls for. `options` go to it, and may name another `widget`."""
+    declared, value = declarations(type(record))[name], getattr(record, name)
+    widget, usual = _widget_for(declared, value)
+    title = f"{declared.label} ({unit})" if unit else declared.label
+    if "widget" in options:
+        widget, usual = options.pop("widget"), {own: usual[own] for own in ("options", "format_func")}
+    options = usual | {"help": declared.help or None} | options
+    bound(widget, title, key, list(value or ()) if declared.many else value, change, **options)
+
+
+def _widget_for(declared: Declaration, value: Any) -> tuple[Callable[..., Any], dict[str, Any]]:
+    empty = {"placeholder": declared.automatic}
+    if declared.kind is bool:
+        return st.toggle, {}
+    if declared.many:
+        return st.multiselect, empty
+    if declared.choices:
+        choices = {"options": declared.choices, "format_func": lambda own: declared.titles.get(own, str(own))}
+        if declared.optional:
+            return optional_choice, choices | empty
+        return st.selectbox, choices
+    number = {"step": declared.kind(declared.step or 1), "format": "%g" if declared.kind is float else "%d"}
+    if declared.slider:
+        low, high = declared.slider
+        return st.slider, number | {"min_value": float(min(low, value)), "max_value": float(max(high, value))}
+    if declared.optional:
+        return optional_number, number | empty
+    return st.number_input, number
 
 
 def option(widget: Callable[..., Any], label: str, name: str, default: Value, /, **options: Any) -> Value:
@@ -68,12 +102,3 @@ def section(name: str, titles: Sequence[str]) -> str:
     return option(
         st.segmented_control, "Show", name, titles[0], options=titles, required=True, label_visibility="collapsed"
     )
-
-
-def bf_slider(key: str, value: float, change: Callable[[float], object]) -> None:
-    tip = (
-        "A gene is beyond the healthy range in a person, or differentially expressed (DE) in a pair, if its log Bayes "
-        "factor is above this. At 4, a difference explains the data 55 times as well as none."
-    )
-    limits = {"min_value": min(0.0, value), "max_value": max(20.0, value)}
-    bound(st.slider, "BF threshold", key, float(value), change, step=0.5, format="%g", help=tip, **limits)

@@ -11,9 +11,11 @@ from pages.shared.background import needed
 from pages.shared.controls import guarded
 from pages.shared.text import label, remark
 from pages.shared.workspace import current_workspace
+from persgp_core.analysis import Analysis
 from persgp_core.charts.figure import PICK, Figure, Recipe
 from persgp_core.charts.views import draw
 from persgp_core.pathways.names import readable
+from persgp_core.runtime.columns import Columns, column_named
 from persgp_core.runtime.digest import digest
 from persgp_core.sharing.csv_files import csv_bytes, flat, safe_file_name
 from persgp_core.sharing.pins import PERSONALISED, pin_of
@@ -23,50 +25,6 @@ OnPick = Callable[[dict[str, Any]], object]
 _MOST_ROWS = 5000
 _PAGE_FONT = "Source Sans, sans-serif"  # which Streamlit gives to axes and legends in any case
 _PADDING = {"top": 4, "left": 2, "right": 4, "bottom": 2}
-_COLUMNS: dict[str, tuple[str, str | None, str | None]] = {
-    "size": ("Genes", "%d", "Genes of the set that were tested"),
-    "score": ("Score", "%.3g", "Geometric mean over pairs of the share of DE genes that lie in the set"),
-    "z": ("z", "%.1f", "Standard deviations above what chance gives"),
-    "p": ("p", "%.1e", "A permutation p-value cannot fall below 1 / (permutations + 1)"),
-    "time_overlap": (
-        "Overlap of times",
-        "percent",
-        "The time during which both were followed, over that during which either was",
-    ),
-    "missing": ("Missing", "percent", None),
-    "specificity_p": ("p against controls", "%.2g", "The share of shuffles of the people that look as extreme"),
-    "specificity_fdr": ("FDR against controls", "%.2g", "At or under the cut-off, the pathway is a hit"),
-    "pattern": ("Pattern", None, "Cases move their own genes, the same genes, or the whole pathway up or down"),
-    "log2_difference": ("Difference (log2)", "%+.2f", "Cases less controls, where they differ most"),
-    "cases": ("Cases", "%d", "Cases in whom its genes are beyond the healthy range"),
-    "cases_beyond": ("Cases", "%d", "Cases in whom the gene is beyond the healthy range"),
-    "shared_bf": ("Shared BF", "%.1f", "The log Bayes factor that the groups differ"),
-    "own_bf": ("BF", "%.1f", "The log Bayes factor that this person differs from the controls"),
-    "onset": ("Onset", "%.3g", "The time of the last sample in the first window that passes"),
-    "sets": ("Hits", "%d", "Hits that rest on the same genes"),
-    "log_fc": ("log2 fold change", "%.2f", "Cases minus controls"),
-    "jaccard": ("Genes shared", "percent", "The Jaccard index"),
-    "share_of_pool": ("Share of the pool", "percent", None),
-    "share_of_groupwise": ("Share of group-wise DE", "percent", None),
-    "bonferroni": ("Bonferroni p", "%.1e", None),
-    "p_unweighted": ("Unweighted p", "%.1e", "The same test with all weights 1 (CAMERA)"),
-    "lr": ("Likelihood ratio", "%.1f", None),
-    "p_mixture": ("Chi-square p", "%.1e", "The published p-value, which is too liberal"),
-    "r_t": ("R_T", "%.2f", "The spread at one time, over the whole spread"),
-    "r_i": ("R_I", "%.2f", "1 less the spread within a subject, over the whole spread"),
-    **{
-        f"{kind}_{test}": (f"{name} {words}", "%.1e", None)
-        for kind, name in (("p", "p"), ("fdr", "FDR"))
-        for test, words in (("time", "time"), ("group", "level"), ("group_time", "trend"))
-    },
-    "level": ("Noise level", "%g", "A multiple of the study's own noise"),
-    "sd": ("SD (log2)", "%.3f", None),
-    "time": ("Time", "%g", None),
-    "gp_error": ("Error of the curve", "%.3f", None),
-    "linear_error": ("Error of a line", "%.3f", None),
-    "coverage": ("Inside the band", "percent", None),
-    "fdr": ("FDR", "%.2g", "False discovery rate"),
-}
 
 
 def download(text: str, name: str, make: Callable[[], bytes], key: str, **options: Any) -> None:
@@ -74,10 +32,8 @@ def download(text: str, name: str, make: Callable[[], bytes], key: str, **option
     st.download_button(text, make, safe_file_name(name), key=key, on_click="ignore", **options)
 
 
-def show_recipe(recipe: Recipe, key: str, on_pick: OnPick | None = None) -> None:
-    analysis = current_workspace().analysis
-    assert analysis is not None
-    show_figure(needed(f"figure {key}", recipe, lambda: draw(analysis, recipe)), key, on_pick)
+def show_recipe(analysis: Analysis, recipe: Recipe, key: str, on_pick: OnPick | None = None) -> None:
+    show_figure(needed(draw, analysis, recipe, slot=key), key, on_pick)
 
 
 def show_figure(figure: Figure, key: str, on_pick: OnPick | None = None, scope: str = PERSONALISED) -> None:
@@ -145,25 +101,24 @@ def draw_chart(figure: Figure, key: str, on_pick: OnPick | None = None, fixed: b
     st.vega_lite_chart(**options)
 
 
-def show_table(table: pd.DataFrame, name: str, on_pick: Callable[[Any], object] | None = None, **options: Any) -> None:
+def show_table(
+    table: pd.DataFrame, name: str, columns: Columns, on_pick: Callable[[Any], object] | None = None, **options: Any
+) -> None:
     """`on_pick` gets the index label of the clicked row. The download holds all rows."""
     shown = flat(table.head(_MOST_ROWS))
     config: dict[str, Any] = {}
-    for column in shown.columns:
-        title, number_format, tip = _COLUMNS.get(column, (column.replace("_", " "), "%.3g", None))
-        title = title.capitalize() if title.islower() and len(title) > 1 and title[1] != " " else title
-        if shown[column].dtype.kind == "f":
-            config[column] = st.column_config.NumberColumn(title, format=number_format, help=tip)
+    for title, cells in shown.items():
+        column = column_named(columns, str(title))
+        if title == "pathway":
+            shown["pathway"], config["pathway"] = cells.map(readable), st.column_config.TextColumn("Pathway", width=370)
+        elif column.format == "genes":
+            cut = cells.str.slice(0, 150).str.replace(r"^(.{130,}?);.*", r"\1;…", regex=True)
+            shown[title] = cut.str.replace(";", ", ")
+            config[str(title)] = st.column_config.TextColumn(column.label, help=column.meaning, width="large")
+        elif cells.dtype.kind == "f":
+            config[str(title)] = st.column_config.NumberColumn(column.label, format=column.format, help=column.meaning)
         else:
-            config[column] = st.column_config.Column(title, help=tip)
-    if "pathway" in shown:
-        shown["pathway"] = shown["pathway"].map(readable)
-        config["pathway"] = st.column_config.TextColumn("Pathway", width=370)
-    for lists in {"genes", "leading_genes"} & set(shown.select_dtypes("str")):
-        shown[lists] = (
-            shown[lists].str.slice(0, 150).str.replace(r"^(.{130,}?);.*", r"\1;…", regex=True).str.replace(";", ", ")
-        )
-        config[lists] = st.column_config.TextColumn("Leading genes", width="large")
+            config[str(title)] = st.column_config.Column(column.label, help=column.meaning)
     if on_pick is not None:
         # A selection is a position, so it must not outlive the rows that it was made in.
         state = f"{name}-rows-{digest(table.index[:_MOST_ROWS])[:12]}"

@@ -8,16 +8,17 @@ from pathlib import Path
 import streamlit as st
 
 from pages.shared.background import PageEnds, when_ready
-from pages.shared.controls import bf_slider, option, optional_number, setting
+from pages.shared.controls import option, setting
 from pages.shared.navigation import go_to, menu
 from pages.shared.tabs import attach_workspace, autosave
 from pages.shared.text import complain, label, remark
 from pages.shared.workspace import Workspace
 from persgp_core.commands.warm_up import load_kernels
 from persgp_core.errors import InputError, counted
-from persgp_core.gp.windows import TIME_COURSE
-from persgp_core.methods.catalogue import FIVE_METHODS
+from persgp_core.methods.catalogue import OTHER_METHODS
+from persgp_core.settings import TIME_COURSE
 
+IN_SIDEBAR = ("bf", "fdr", "kl")  # the Thresholds page has the other settings
 _STYLE = (Path(__file__).parent / "style.css").read_text("utf-8")
 
 
@@ -72,7 +73,7 @@ def _sidebar(workspace: Workspace, title: str) -> None:
         label(study.name)
         design = counted(len(study.pairs), "pair") if study.pairs else counted(len(study.subjects), "subject")
         remark(f"{design}, {counted(len(study.features), 'feature')}")
-    if title in FIVE_METHODS:
+    if title in (method.title for method in OTHER_METHODS.values()):
         remark(f"The settings below do not affect {title}.")
     if study.has_time:
         option(
@@ -83,32 +84,13 @@ def _sidebar(workspace: Workspace, title: str) -> None:
             options=list(analysis.windows),
             format_func=lambda name: name.replace(TIME_COURSE, "Whole time course"),
         )
-    bf_slider("bf", analysis.settings.bf, lambda bf: workspace.change_settings(bf=bf))
+    setting("bf")
     window = workspace.window
     with st.container(horizontal=True, wrap=False):
-        setting(
-            st.number_input,
-            "FDR cut-off",
-            "fdr",
-            min_value=0.0001,
-            max_value=1.0,
-            step=0.05,
-            format="%g",
-            help="The share of false hits that you accept.",
-        )
+        setting("fdr")
         if window is not None:
-            tip = "In the paper's test, a gene is DE above this KL-score. Empty, it follows the BF threshold."
-            setting(
-                optional_number,
-                "KL threshold",
-                "kl",
-                min_value=0.001,
-                step=10.0,
-                format="%g",
-                placeholder="derived",
-                help=tip,
-            )
+            setting("kl")
     if window is not None and analysis.settings.kl is None:
         with suppress(InputError, PageEnds):
-            if derived := when_ready("threshold", window, lambda: analysis.threshold(window)):
+            if derived := when_ready(analysis.threshold, window):
                 remark(f"KL threshold {derived:,.0f}, derived from BF {analysis.settings.bf:g}")

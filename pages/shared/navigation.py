@@ -3,6 +3,9 @@
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
+from pages.shared.text import paragraph
+from persgp_core.methods.catalogue import OTHER_METHODS
+
 # Section -> file stem -> title. The stem is also the page's address.
 SECTIONS = {
     "Study": {"data": "Data", "pairs": "Pairs and windows"},
@@ -14,7 +17,7 @@ SECTIONS = {
         "compare": "Compare",
         "robustness": "Robustness",
     },
-    "Other methods": {"peep": "PEEP", "funnel": "FUNNEL", "lmms": "LMMS", "tcgsa": "TcGSA", "guide": "Which method?"},
+    "Other methods": {key: method.title for key, method in OTHER_METHODS.items()} | {"guide": "Which method?"},
     "Share": {"report": "Report", "present": "Present"},
 }
 TITLES = {stem: title for pages in SECTIONS.values() for stem, title in pages.items()}
@@ -40,7 +43,7 @@ def go_to(stem: str) -> None:
 
 def menu(pins: int) -> None:
     for section, pages in SECTIONS.items():
-        st.html(f'<p class="section">{section}{f" · {pins} pinned" * (section == "Share" and pins > 0)}</p>')
+        paragraph("section", f"{section} · {pins} pinned" if section == "Share" and pins else section)
         with st.container(horizontal=True, gap=None):
             for stem in pages:
                 link(stem, icon=None)

@@ -9,13 +9,14 @@ from pages.shared.sheet_editor import drop_picker
 from pages.shared.text import headline
 from persgp_core.charts import quality as charts
 from persgp_core.errors import counted
+from persgp_core.results import columns
 from persgp_core.sharing.pins import STUDY
 from persgp_core.study.quality import sample_quality
 from persgp_core.study.records import Study
 
 
 def quality_view(study: Study) -> None:
-    quality = needed("quality", None, lambda: sample_quality(study), follows_settings=False)
+    quality = needed(sample_quality, study)
     outliers = quality.samples[quality.samples["outlier"] != ""]
     missing = quality.samples["missing"].mean()
     found = (
@@ -41,5 +42,5 @@ def quality_view(study: Study) -> None:
         )
         show_figure(charts.components(quality, colour_by, study.time_unit), "pca", scope=STUDY)
     if len(outliers):
-        show_table(outliers[["subject", "group", "time", "outlier", "median", "missing"]], "outliers")
+        show_table(outliers[["subject", "group", "time", "outlier", "median", "missing"]], "outliers", columns.QUALITY)
     drop_picker(study)

@@ -7,8 +7,11 @@ import streamlit as st
 
 from pages.shared.controls import bound
 from pages.shared.text import remark
+from persgp_core.reading.choices import Choices, TimeUnit
+from persgp_core.reading.records import Dataset
 from persgp_core.reading.sheet_columns import group_labels, guess_columns, guess_groups
-from persgp_core.study.records import Dataset, Study, TimeUnit
+from persgp_core.runtime.declarations import declarations
+from persgp_core.study.records import Study
 from persgp_core.study.scale import guess_scale
 
 _ROLE_TITLES = {
@@ -18,7 +21,7 @@ _ROLE_TITLES = {
     "pair": "Pair column",
     "event_time": "Event column",
 }
-SCALE_TITLES = {"log2": "log2 values", "linear": "linear intensities", "counts": "read counts"}
+SCALE_TITLES = declarations(Choices)["scale"].titles
 _NONE = "(none)"
 
 
@@ -94,7 +97,7 @@ def reading_form(dataset: Dataset, study: Study | None, key: str, change: Callab
         )
     if study and any(note.startswith("Calendar dates") for note in study.notes):
         with next(places):
-            origins = {"subject": "the subject's first", "study": "the study's first"}
+            origins = declarations(Choices)["date_origin"].titles
             choose(
                 "Dates count from",
                 "origin",

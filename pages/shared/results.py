@@ -11,10 +11,10 @@ from pages.shared.text import bullets, explain, remark, warn
 from pages.shared.workspace import current_workspace
 from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError
-from persgp_core.gp.windows import Window
-from persgp_core.pathways.enrichment import GeneCalls
+from persgp_core.pathways.calls import GeneCalls
 from persgp_core.pathways.hits import Test
 from persgp_core.results.caveats import caveats, warnings
+from persgp_core.settings import Window
 from persgp_core.sharing.pins import Pin, default_pins
 
 
@@ -58,21 +58,21 @@ def _analysis_that_passes(check: Callable[[Analysis, Window | None], object]) ->
 
 
 def gene_calls(analysis: Analysis, window: Window | None) -> GeneCalls:
-    return needed("calls", window, lambda: analysis.calls(window))
+    return needed(analysis.calls, window)
 
 
-def hit_list(analysis: Analysis, window: Window | None, test: Test, slot: str = "") -> pd.DataFrame:
+def hit_list(analysis: Analysis, window: Window | None, test: Test) -> pd.DataFrame:
     """One test's ranking. The one against controls does not wait for the paper's."""
-    return needed(f"{test} list{slot}", window, lambda: analysis.listed(window, test))
+    return needed(analysis.listed, window, test, slot=test)
 
 
 def both_tests(analysis: Analysis, window: Window | None) -> pd.DataFrame | None:
     """`Analysis.pathways`; or None, with a progress bar, while the paper's permutations run."""
-    return when_ready("both tests", window, lambda: analysis.pathways(window), patience=0.05)
+    return when_ready(analysis.pathways, window, patience=0.05)
 
 
 def show_warnings(analysis: Analysis, window: Window | None) -> None:
-    for warning in needed("warnings", window, lambda: warnings(analysis, window)):
+    for warning in needed(warnings, analysis, window):
         warn(warning)
 
 
@@ -85,4 +85,4 @@ def show_caveats(analysis: Analysis, window: Window | None) -> None:
 
 def findings(analysis: Analysis) -> list[Pin]:
     """The pins, or the default findings where there are none."""
-    return list(current_workspace().pins) or needed("findings", None, lambda: default_pins(analysis))
+    return list(current_workspace().pins) or needed(default_pins, analysis)

@@ -10,10 +10,11 @@ from pages.shared.controls import bound, guarded
 from pages.shared.display import download
 from pages.shared.text import remark
 from pages.shared.workspace import current_workspace
+from persgp_core.reading.records import Dataset
 from persgp_core.reading.sheet_columns import guess_columns
 from persgp_core.runtime.digest import digest
 from persgp_core.sharing.csv_files import csv_bytes
-from persgp_core.study.records import Dataset, Study
+from persgp_core.study.records import Study
 
 
 def sheet_editor(dataset: Dataset, key: str, change: Callable[[pd.DataFrame], object]) -> None:

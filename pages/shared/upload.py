@@ -17,6 +17,7 @@ from pages.shared.text import bullets, complain, label, remark
 from pages.shared.workspace import Workspace, shared_cache
 from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError
+from persgp_core.reading.choices import Choices
 from persgp_core.reading.datasets import read_dataset
 from persgp_core.reading.formats.excel import is_workbook, sheet_names
 from persgp_core.reading.gene_set_files import load_gene_sets
@@ -24,7 +25,6 @@ from persgp_core.reading.source import File
 from persgp_core.results.sentences import study_sentence
 from persgp_core.sharing.project_contents import Project
 from persgp_core.study.build import build_study
-from persgp_core.study.records import Choices
 
 _FILES = {
     "expression": (
@@ -48,8 +48,7 @@ def upload_form(workspace: Workspace) -> None:
         remark("Your files stay on this computer.")
         return
 
-    files: list[Any] = [draft.get(role) for role in _FILES]
-    read = needed("read", files, lambda: read_dataset(files[0], files[1], files[2], Choices()), follows_settings=False)
+    read = needed(read_dataset, draft["expression"], draft.get("samples"), draft.get("annotation"), Choices())
     changes: dict[str, Any] = draft.setdefault("choices", {})
     dataset = replace(
         read.with_sheet(draft.get("sheet", read.sheet)),
@@ -58,12 +57,7 @@ def upload_form(workspace: Workspace) -> None:
     )
     study, refusal = None, None
     try:
-        study = needed(
-            "build",
-            (files, repr(changes), dataset.name, dataset.sheet),
-            lambda: build_study(dataset),
-            follows_settings=False,
-        )
+        study = needed(build_study, dataset)
     except InputError as error:
         refusal = error
 
@@ -123,7 +117,7 @@ def _uploader(draft: dict[str, Any], role: str, title: str, tip: str) -> None:
     file = kept_upload(draft, role, title, tip, forget_corrections)
     if file is not None and is_workbook(file):
         with messages():
-            sheets = shared_cache().remember(("sheets", file), lambda: sheet_names(file))
+            sheets = needed(sheet_names, file, slot=role)
             if len(sheets) > 1:
                 bound(
                     st.selectbox,

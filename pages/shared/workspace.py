@@ -1,7 +1,6 @@
 """A browser tab's study, settings and selections. They live on the server, not in widgets."""
 
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
@@ -11,10 +10,9 @@ import streamlit as st
 
 from pages.shared.jobs import Job
 from persgp_core.analysis import Analysis
-from persgp_core.gp.windows import Window
 from persgp_core.pathways.hits import CONTROLS, Test
 from persgp_core.runtime.cache import Cache, default_folder
-from persgp_core.runtime.digest import digest
+from persgp_core.settings import Window
 from persgp_core.sharing.pins import Pin
 from persgp_core.sharing.project_contents import Project
 from persgp_core.study.build import build_study, revise
@@ -49,6 +47,7 @@ class Workspace:
         return Project(self.analysis, self.pins, {key: self.view[key] for key in _SHARED if self.view.get(key)})
 
     def open(self, project: Project, view: dict[str, Any] | None = None) -> None:
+        self.close()
         self.view = view or {key: value for key, value in project.selected.items() if key in _SHARED}
         self.pins, self.draft = project.pins, {}
         self.update(replace(project.analysis, cache=shared_cache()))
@@ -68,15 +67,14 @@ class Workspace:
 
     def update(self, analysis: Analysis) -> None:
         with self._lock:
-            same_study = self.analysis is not None and self.analysis.study is analysis.study
             self.analysis = analysis
             for slot, job in list(self._jobs.items()):
-                if job.follows_settings or not same_study:
+                if job.is_outdated_by(analysis):
                     self._jobs.pop(slot).cancel()
 
-    def change_settings(self, **changes: Any) -> None:
+    def change_settings(self, part: str | None = None, /, **changes: Any) -> None:
         assert self.analysis is not None
-        self.update(self.analysis.with_settings(**changes))
+        self.update(replace(self.analysis, settings=self.analysis.settings.with_part(part, **changes)))
 
     def add_window(self, window: Window) -> None:
         """And make it the analysis that is shown."""
@@ -93,17 +91,14 @@ class Workspace:
         assert self.analysis is not None
         self.update(replace(self.analysis, study=build_study(self.analysis.study.dataset.with_sheet(sheet))))
 
-    def state_digest(self, with_settings: bool) -> str:
-        if self.analysis is None:
-            return ""
-        return self.analysis.digest if with_settings else digest(self.analysis.study, self.analysis.gene_sets)
-
-    def job(self, slot: str, key: str, start: Callable[[], Job[Any]]) -> Job[Any]:
+    def job(self, slot: str, wanted: Job[Any]) -> Job[Any]:
+        """The slot's job if it does the same work; otherwise `wanted` takes its place."""
         with self._lock:
-            if slot in self._jobs and self._jobs[slot].key != key:
+            if slot in self._jobs and self._jobs[slot].key != wanted.key:
                 self._jobs.pop(slot).cancel()
             if slot not in self._jobs:
-                self._jobs[slot] = start()
+                self._jobs[slot] = wanted
+                wanted.start()
             return self._jobs[slot]
 
 

@@ -6,8 +6,8 @@ import pandas as pd
 
 from persgp_core.charts.figure import Figure, chart_of, tips
 from persgp_core.charts.theme import CASE_COLOUR, CONTROL_COLOUR, coded
+from persgp_core.reading.choices import CASE
 from persgp_core.results.courses import OnTheBand
-from persgp_core.study.records import CASE
 
 _CROWD = 30  # people, beyond whom lines are drawn fainter
 

@@ -69,7 +69,8 @@ def upset(patterns: "pd.Series[str]", names: list[str], title: str, selected: st
         dots.mark_line(color=INK).encode(detail="pattern:N").transform_filter("datum.member"),
     ).properties(width=width, height=alt.Step(21))
     caption = "Each bar counts the pathways found in exactly the dotted rows."
-    caption += f" The {_MOST_BARS} largest of {len(counts)} combinations are shown." * (len(counts) > _MOST_BARS)
+    if len(counts) > _MOST_BARS:
+        caption += f" The {_MOST_BARS} largest of {len(counts)} combinations are shown."
     return Figure.of(title, caption, alt.vconcat(bars, matrix, spacing=4), rows=rows)
 
 
@@ -98,9 +99,7 @@ def replication_scatter(result: Replication) -> Figure:
         .properties(width=480, height=340)
     )
     title = f"Spearman correlation {result.rho:.2f} over {len(result.pathways):,} pathways"
-    return Figure.of(
-        title,
-        "Sets overlap, so they are not independent points." + " Weak ones are thinned." * (len(points) < len(logs)),
-        chart,
-        points=points,
-    )
+    caption = "Sets overlap, so they are not independent points."
+    if len(points) < len(logs):
+        caption += " Weak ones are thinned."
+    return Figure.of(title, caption, chart, points=points)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from persgp_core.charts.figure import Figure, chart_of, time_title, tips
 from persgp_core.charts.theme import INK, WINDOW_COLOUR, group_colour
-from persgp_core.gp.windows import Window
+from persgp_core.settings import Window
 from persgp_core.study.pairing import shared_subjects
 from persgp_core.study.records import Study
 
@@ -53,9 +53,9 @@ def timeline(study: Study, windows: Sequence[Window]) -> Figure:
         line.mark_circle(size=55, opacity=1).encode(tooltip=tips(sample="Sample", subject="Subject", time="Time|~g")),
         chart_of("events").mark_point(shape="diamond", size=130, color=INK).encode(x, y, tooltip=tips(time="Event|~g")),
     ).properties(width=700, height=alt.Step(20))
-    caption = (
-        "Dots are samples"
-        + ", diamonds are events" * len(events.head(1))
-        + ", yellow bands are windows" * len(spans.head(1))
-    )
+    caption = "Dots are samples"
+    if len(events):
+        caption += ", diamonds are events"
+    if len(spans):
+        caption += ", yellow bands are windows"
     return Figure.of("Visits of each subject", f"{caption}.", chart, visits=visits, events=events, spans=spans)

@@ -10,8 +10,8 @@ import pandas as pd
 from altair.utils.schemapi import disable_debug_mode
 
 from persgp_core.charts.theme import CONFIG, LARGE_CONFIG
-from persgp_core.gp.windows import Window
 from persgp_core.pathways.hits import PAPER, Test
+from persgp_core.settings import Window
 
 ImageFormat = Literal["svg", "png", "pdf"]
 PICK = "pick"  # the name of a chart's click selection

@@ -20,7 +20,8 @@ def subject_map(p: pd.DataFrame, groups: "pd.Series[str]", test: str) -> Figure:
 
 def weights_map(weights: pd.DataFrame, gene: str, most: int = 14) -> Figure:
     caption = "A subject's weights sum to 1, or to 0 if no set explains the gene. Blank: left out."
-    caption += f" The top {most} of {len(weights)} sets." * (len(weights) > most)
+    if len(weights) > most:
+        caption += f" The top {most} of {len(weights)} sets."
     return pathway_heat_map(
         weights.head(most),
         f"How {gene} is divided among its sets",

@@ -11,12 +11,16 @@ from persgp_core.reading.identifiers import numbered
 from persgp_core.results.details import COMBINED, GeneCurves
 
 
+def _verdict(score_name: str, score: float, de: bool) -> str:
+    if np.isnan(score):
+        return "untested"
+    shown = f"{score_name} {score:,.1f}" if abs(score) < 100 else f"{score_name} {score:,.0f}"
+    return f"{shown}, DE" if de else shown
+
+
 def curve_panels(gene: GeneCurves, title: str, score_name: str, time_title: str, value_title: str) -> Figure:
     scores = gene.scores
-    verdicts = [
-        "untested" if np.isnan(score) else f"{score_name} {score:,.{int(abs(score) < 100)}f}" + ", DE" * de
-        for score, de in zip(scores["score"], scores["de"], strict=True)
-    ]
+    verdicts = [_verdict(score_name, score, de) for score, de in zip(scores["score"], scores["de"], strict=True)]
     headers = pd.Series(
         [f"{shortened(pair, 16)}: {v}" for pair, v in zip(scores.index, verdicts, strict=True)], scores.index
     )
@@ -58,7 +62,10 @@ def curve_panels(gene: GeneCurves, title: str, score_name: str, time_title: str,
         having("event").mark_rule(color=INK, strokeDash=[2, 2]).encode(x="event:Q"),
     ]
     caption = "Points are samples; lines are fitted curves with 90% bands. The joint curve assumes no difference."
-    caption += " Yellow is the window." * bool(scores["window_start"].notna().any())
-    caption += " The dotted line is the event." * bool(scores["event"].notna().any())
-    caption += " In the pooled panel, time counts from the event." * bool(aligned)
+    if scores["window_start"].notna().any():
+        caption += " Yellow is the window."
+    if scores["event"].notna().any():
+        caption += " The dotted line is the event."
+    if aligned:
+        caption += " In the pooled panel, time counts from the event."
     return panels(title, caption, layers, marks.assign(header=marks["pair"].map(headers)), own_x=True)

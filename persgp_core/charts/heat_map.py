@@ -65,7 +65,9 @@ def pathway_heat_map(
     )
     tiles = (
         base.mark_rect(
-            stroke="rgba(128,128,128,0.25)", strokeWidth=0.5 * named, cursor="pointer" if clickable else "default"
+            stroke="rgba(128,128,128,0.25)",
+            strokeWidth=0.5 if named else 0,
+            cursor="pointer" if clickable else "default",
         )
         .encode(colour)
         .transform_filter("isValid(datum.value)")
@@ -73,8 +75,10 @@ def pathway_heat_map(
     dots = base.mark_circle(size=22, color="white", stroke="black", strokeWidth=0.7, opacity=1).transform_filter(
         "datum.marked"
     )
-    targets = [base.mark_rect(color="transparent", cursor="pointer").add_params(pick("pathway", "column"))] * clickable
-    chart = alt.layer(tiles, dots, *targets).properties(width=step * len(names), height=alt.Step(19) if named else 480)
+    layers = [tiles, dots]
+    if clickable:
+        layers.append(base.mark_rect(color="transparent", cursor="pointer").add_params(pick("pathway", "column")))
+    chart = alt.layer(*layers).properties(width=step * len(names), height=alt.Step(19) if named else 480)
     return Figure.of(title, caption, chart, cells=cells)
 
 

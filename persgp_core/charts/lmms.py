@@ -10,7 +10,7 @@ from persgp_core.charts.theme import ACCENT, CASE_COLOUR, CATEGORIES, CONTROL_CO
 from persgp_core.methods.lmms.analysis import Clustering, Lmms
 from persgp_core.methods.lmms.curves import MODEL_NAMES
 from persgp_core.methods.mixed.cohort import Cohort
-from persgp_core.study.records import CASE, CONTROL
+from persgp_core.reading.choices import CASE, CONTROL
 
 _POINTS_PER_GROUP = 800
 
@@ -40,9 +40,9 @@ def filter_scatter(lmms: Lmms) -> Figure:
     if settings.filter == "cut-offs":
         rule = alt.Chart().transform_aggregate(rows="count()").mark_rule(color=INK)
         layers += [rule.encode(x=alt.datum(settings.most_r_t)), rule.encode(y=alt.datum(settings.most_r_i))]
-    caption = "Low in both ratios means a trend that subjects share." + " An even sample of features is drawn." * (
-        len(shown) < len(table)
-    )
+    caption = "Low in both ratios means a trend that subjects share."
+    if len(shown) < len(table):
+        caption += " An even sample of features is drawn."
     return panels("The filter", caption, layers, marks, size=(340, 260))
 
 

@@ -73,7 +73,7 @@ def components(quality: Quality, colour_by: str, time_unit: str | None) -> Figur
         points.mark_circle(size=55, opacity=0.85).encode(colours[colour_by]),
         points.mark_point(size=220, color=INK, strokeWidth=1).transform_filter("datum.outlier != ''"),
     ).properties(width=520, height=330)
-    caption = "Principal components of the most variable features, up to 2,000." + " Rings mark outliers." * bool(
-        (rows["outlier"] != "").any()
-    )
+    caption = "Principal components of the most variable features, up to 2,000."
+    if (rows["outlier"] != "").any():
+        caption += " Rings mark outliers."
     return Figure.of(f"Samples by {colour_by}", caption, chart, samples=rows)

@@ -56,10 +56,9 @@ def set_trends(tcgsa: Tcgsa, pathway: str) -> Figure:
         .transform_filter("isValid(datum.gene)"),
         base.mark_line(strokeWidth=4).transform_filter("!isValid(datum.gene)"),
     ]
-    caption = (
-        "Thin lines are genes' fitted profiles; thick ones are the trends' medians."
-        + " A sample of genes is drawn." * (len(genes) >= _MOST_GENES)
-    )
+    caption = "Thin lines are genes' fitted profiles; thick ones are the trends' medians."
+    if len(genes) >= _MOST_GENES:
+        caption += " A sample of genes is drawn."
     return panels(readable(pathway), caption, layers, marks.assign(header=marks["contrast"]), size=(360, 240))
 
 

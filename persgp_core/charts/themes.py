@@ -58,5 +58,6 @@ def enrichment_map(hits: pd.DataFrame, themes: Themes, test: Test, selected: str
         .transform_filter("datum.place == 0"),
     ).properties(width=size[0], height=size[1])
     caption = "Dots are hits, around their theme's best set. Lines join hits that rest on the same genes."
-    caption += f" Shown: {len(nodes)} of {len(hits):,} hits." * (len(nodes) < len(hits))
+    if len(nodes) < len(hits):
+        caption += f" Shown: {len(nodes)} of {len(hits):,} hits."
     return Figure.of("Enrichment map", caption, chart, nodes=nodes, edges=edges)

@@ -7,7 +7,7 @@ import pandas as pd
 from persgp_core.charts.figure import Figure, chart_of, tips
 from persgp_core.charts.theme import ACCENT, INK, MUTED, coded
 from persgp_core.gp.threshold import DerivedThreshold
-from persgp_core.pathways.enrichment import GeneCalls
+from persgp_core.pathways.calls import GeneCalls
 from persgp_core.runtime.arrays import Floats
 
 _BF_RANGE = (-10, 30)
@@ -88,7 +88,7 @@ def de_counts(counts: "pd.Series[int]", between_controls: "pd.Series[int] | None
         bars.mark_text(align="left", dx=4, fontSize=12).encode(text=alt.Text("genes:Q", format=",")),
     ).properties(width=520, height=len(counts) * (10 + 15 * len(shown)))
     caption = "Grey: the pair's control against the next pair's. That many differ without the disease."
-    return Figure.of("DE genes in each pair", caption * (between_controls is not None), chart, counts=table)
+    return Figure.of("DE genes in each pair", "" if between_controls is None else caption, chart, counts=table)
 
 
 def de_overlap(calls: GeneCalls) -> Figure:

@@ -5,54 +5,25 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import zip_longest
 
-import pandas as pd
-
 from persgp_core.analysis import Analysis
 from persgp_core.charts import genes, pathways, themes, thresholds
 from persgp_core.charts import personal as personal_charts
 from persgp_core.charts.band import on_the_band
 from persgp_core.charts.figure import Figure, Recipe, time_title
-from persgp_core.controls.tables import gene_support
 from persgp_core.errors import InputError, counted
-from persgp_core.gp.windows import Window
 from persgp_core.pathways.hits import CONTROLS, PAPER, Test
 from persgp_core.pathways.names import readable
-from persgp_core.pathways.themes import Themes, group_hits
+from persgp_core.reading.choices import CASE
 from persgp_core.results.courses import gene_band, pathway_activity, patient_grid
 from persgp_core.results.details import COMBINED, gene_curves, pathway_grid
 from persgp_core.results.patients import patient_profile, patient_themes, standing_table
 from persgp_core.results.sentences import paper_standing, period, standing
-from persgp_core.study.records import CASE
+from persgp_core.results.themes import by_theme, themes_of
+from persgp_core.settings import Window
 
 
 def score_name(window: Window | None) -> str:
     return "BF" if window is None else "KL"
-
-
-def themes_of(analysis: Analysis, window: Window | None, test: Test, hits: pd.Index) -> Themes:
-    """A gene weighs by the pairs in which it is DE, or by the cases that it sets apart from the controls."""
-
-    def group() -> Themes:
-        if test == PAPER:
-            return group_hits(analysis.background(window), analysis.calls(window).de.sum(axis=1), hits)
-        taking_part = analysis.participants(window)
-        # Every gene weighs something, since a whole pathway can move with no single gene standing out.
-        weights = 1 + 4 * gene_support(analysis.cache, taking_part, analysis.settings.bf)
-        return group_hits(analysis.sets_within(taking_part.genes), weights, hits)
-
-    return analysis.cache.remember(("themes", analysis, window, test, hits), group)
-
-
-def by_theme(hits: pd.DataFrame, grouping: Themes) -> pd.DataFrame:
-    """The leaders' rows, with `sets`: how many hits each stands for."""
-    sizes = grouping.leaders.value_counts(sort=False)
-    return hits.assign(sets=sizes).dropna(subset="sets").astype({"sets": int})
-
-
-def pathway_themes(analysis: Analysis, window: Window | None = None, test: Test | None = None) -> pd.DataFrame:
-    """The hits, each with the leader of its theme."""
-    hits = analysis.hits(window, test)
-    return hits.assign(theme=themes_of(analysis, window, test or analysis.deciding_test(window), hits.index).leaders)
 
 
 def ranking_title(analysis: Analysis, window: Window | None, test: Test, what: str) -> str:
@@ -129,6 +100,12 @@ def _counts(analysis: Analysis, recipe: Recipe) -> Figure:
     return thresholds.de_counts(analysis.calls(recipe.window).counts, between_controls)
 
 
+def _kl(analysis: Analysis, recipe: Recipe) -> Figure:
+    assert recipe.window is not None
+    derived = analysis.derived_kl_threshold(recipe.window)
+    return thresholds.kl_density(derived, analysis.threshold(recipe.window), analysis.name_of(recipe.window))
+
+
 def _people(analysis: Analysis, recipe: Recipe) -> Figure:
     """The leading themes, then the cases' own leading sets in turn."""
     window, cases = recipe.window, analysis.people(recipe.window).cases
@@ -167,5 +144,6 @@ _DRAWERS: dict[str, Callable[[Analysis, Recipe], Figure]] = {
     "patient pathways": _patient,
     "patient genes": _patient,
     "bf": lambda analysis, _: thresholds.bf_distribution(analysis.scores().to_numpy(), analysis.settings.bf),
+    "kl": _kl,
     "overlap": lambda analysis, recipe: thresholds.de_overlap(analysis.calls(recipe.window)),
 }

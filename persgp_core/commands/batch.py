@@ -6,128 +6,90 @@ import sys
 import tempfile
 import time
 from argparse import Namespace
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
-
-import pandas as pd
+from typing import Any
 
 from persgp_core.analysis import Analysis
+from persgp_core.commands.arguments import typed, typed_windows
 from persgp_core.errors import InputError
-from persgp_core.reading.datasets import excel_sheet, load_study
+from persgp_core.methods.base import Output
+from persgp_core.methods.catalogue import OTHER_METHODS
+from persgp_core.reading.choices import PAIRING, Choices
+from persgp_core.reading.datasets import excel_sheet
 from persgp_core.reading.gene_set_files import load_gene_sets
 from persgp_core.runtime.cache import Cache, default_folder
-from persgp_core.runtime.terminal import progress_bars
 from persgp_core.runtime.work import in_parallel
 from persgp_core.settings import Settings
 from persgp_core.sharing.csv_files import csv_bytes
-from persgp_core.sharing.pins import Pin
 from persgp_core.sharing.project_contents import Project
 from persgp_core.sharing.project_files import open_project
 from persgp_core.sharing.summary import study_summary, versions
-from persgp_core.study.records import Choices
-
-Result = TypeVar("Result")
+from persgp_core.study.build import build_study, check_dropped, load_study
 
 
-@dataclass
-class Batch:
-    """Collects a command's output. Nothing reaches the folder until all of it exists."""
-
-    analysis: Analysis
-    seconds: dict[str, float]
-    notes: list[str]
-    pins: tuple[Pin, ...]
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-    files: dict[str, bytes] = field(default_factory=dict)
-    summary: dict[str, Any] = field(default_factory=dict)
-    headlines: list[str] = field(default_factory=list)
-
-    def attempt(self, step: Callable[[], Result]) -> Result | None:
-        """A step that this study may not allow; the reason is then noted."""
-        try:
-            return step()
-        except InputError as error:
-            self.notes.append(str(error))
-            return None
-
-    @contextmanager
-    def timed(self, step: str) -> Iterator[None]:
-        start = time.perf_counter()
-        yield
-        self.seconds[step] = round(time.perf_counter() - start, 3)
-
-
-@contextmanager
-def batch_of(
-    options: Namespace, settings: Settings | None = None, pairing: dict[str, Any] | None = None, **method: Any
-) -> Iterator[Batch]:
-    """`method` is another method's settings, under its field in `Settings`."""
+def project_of(options: Namespace, all_groups: bool = False) -> tuple[Project, float]:
+    """The files or the project that were named, overridden by exactly what was typed; and the seconds that it took."""
     _check_writable(options.out)
-    with progress_bars():
-        start = time.perf_counter()
-        project = _read(options, settings or Settings(seed=options.seed, min_size=options.min_size), pairing or {})
-        analysis = replace(project.analysis, cache=Cache(None if options.no_cache else default_folder()))
-        analysis = analysis.with_settings(**method)
-        # The other methods use no pairs, so what was said about them would only confuse.
-        about_pairs = analysis.study.pairing_notes if method else ()
-        notes = [note for note in (*analysis.study.notes, *analysis.gene_sets.notes) if note not in about_pairs]
-        batch = Batch(analysis, {"read": round(time.perf_counter() - start, 3)}, notes, project.pins)
-        for own in method.values():
-            batch.summary["settings"] = asdict(own) | {"seed": options.seed, "min_size": options.min_size}
-        yield batch
-        written = in_parallel("Writing tables", csv_bytes, list(batch.tables.values()))
-    notes = list(dict.fromkeys(batch.notes))
-    summary = {"versions": versions(), "study": study_summary(analysis.study), **batch.summary}
-    summary |= {"notes": notes, "seconds": batch.seconds}
-    files = {f"{name}.csv": data for name, data in zip(batch.tables, written, strict=True)} | batch.files
-    _write(options.out, files | {"summary.json": json.dumps(summary, indent=2, allow_nan=False).encode()})
+    start, choices = time.perf_counter(), typed(options, Choices)
+    project = _saved_project(options, choices) if options.samples is None else _from_files(options, choices, all_groups)
+    settings = _overridden(project.analysis.settings, options, choices if all_groups else {})
+    analysis = replace(project.analysis, settings=settings, cache=Cache(None if options.no_cache else default_folder()))
+    return replace(project, analysis=analysis), round(time.perf_counter() - start, 3)
+
+
+def write_results(folder: Path, analysis: Analysis, output: Output, files: dict[str, bytes] | None = None) -> None:
+    """Nothing reaches the folder until all of it exists."""
+    written = in_parallel("Writing tables", csv_bytes, list(output.tables.values()))
+    notes = list(dict.fromkeys([*output.notes, *analysis.gene_sets.notes]))
+    summary = {"versions": versions(), "study": study_summary(analysis.study), **output.summary}
+    summary |= {"notes": notes, "seconds": output.seconds}
+    files = {f"{name}.csv": data for name, data in zip(output.tables, written, strict=True)} | (files or {})
+    _write(folder, files | {"summary.json": json.dumps(summary, indent=2, allow_nan=False).encode()})
     for note in notes:
         print(f"Note: {note}", file=sys.stderr)
-    print(*batch.headlines, f"Results are in {options.out}", sep="\n")
+    print(*output.headlines, f"Results are in {folder}", sep="\n")
 
 
-def chosen_groups(options: Namespace) -> tuple[str, ...]:
-    """Those named by --group, or else by both --case and --control; none stands for all."""
-    return tuple(options.group) or ((options.case, options.control) if options.case and options.control else ())
+def _overridden(settings: Settings, options: Namespace, choices: dict[str, Any]) -> Settings:
+    if {"case", "control"} <= choices.keys():  # of a method that would otherwise use every group
+        settings = settings.with_part(options.command, groups=(choices["case"], choices["control"]))
+    for part in (None, "priors", *OTHER_METHODS):
+        settings = settings.with_part(part, **typed(options, type(settings.part(part))))
+    return replace(settings, windows=typed_windows(options) or settings.windows)
 
 
-def _read(options: Namespace, settings: Settings, pairing: dict[str, Any]) -> Project:
-    if options.samples is None:
-        return _saved_project(options, settings, pairing)
+def _from_files(options: Namespace, choices: dict[str, Any], all_groups: bool) -> Project:
     study = load_study(
         excel_sheet(options.expression, options.sheet),
         excel_sheet(options.samples, options.samples_sheet),
         options.annotation and excel_sheet(options.annotation, options.annotation_sheet),
         name=options.name,
-        columns={role: name or None for role, name in options.column},
-        case=options.case,
-        control=options.control,
-        time_unit=options.time_unit,
-        date_origin=options.date_origin,
-        scale=options.scale,
-        dropped=tuple(options.drop),
-        **pairing,
+        all_groups=all_groups,
+        **choices,
     )
-    return Project(Analysis(study, load_gene_sets(*options.gene_sets), settings))
+    return Project(Analysis(study, load_gene_sets(*options.gene_sets)))
 
 
-def _saved_project(options: Namespace, settings: Settings, pairing: dict[str, Any]) -> Project:
+def _saved_project(options: Namespace, choices: dict[str, Any]) -> Project:
     if not options.expression.lower().endswith(".persgp"):
         raise InputError("The sample sheet is missing. Give it after the matrix, or give a .persgp project alone.")
-    given = [
-        getattr(options, name) for name in ("gene_sets", "annotation", "time_unit", "case", "control", "column", "drop")
-    ]
-    if (
-        any(given)
-        or options.scale != "auto"
-        or settings != Settings()
-        or replace(Choices(**pairing), all_groups=False) != Choices()
-    ):
-        raise InputError(f"{options.expression} holds its own input and settings. Change them in the dashboard.")
-    return open_project(options.expression)
+    if options.annotation or options.sheet or options.samples_sheet or options.annotation_sheet:
+        raise InputError(f"{options.expression} holds its data already read, so it takes no annotation or Excel sheet.")
+    project = open_project(options.expression)
+    study = project.analysis.study
+    if choices or options.name:
+        kept, dropped = study.dataset.choices, choices.get("dropped", ())
+        changes: dict[str, Any] = choices | {
+            "columns": {**kept.columns, **choices.get("columns", {})},
+            "dropped": kept.dropped + dropped,
+        }
+        if choices.keys() & {*PAIRING, "case", "control"}:
+            changes = {"pairs": None} | changes  # the project's own pairs would overrule these
+        study = build_study(replace(study.dataset, name=options.name or study.name, choices=replace(kept, **changes)))
+        check_dropped(study, dropped)
+    gene_sets = load_gene_sets(*options.gene_sets) if options.gene_sets else project.analysis.gene_sets
+    return replace(project, analysis=replace(project.analysis, study=study, gene_sets=gene_sets))
 
 
 def _check_writable(folder: Path) -> None:

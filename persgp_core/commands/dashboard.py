@@ -22,7 +22,9 @@ def main(options: Namespace) -> None:
         os.environ[PROJECT_TO_OPEN] = options.project
     # Flags outrank the user's Streamlit settings and environment, which could otherwise open the server up.
     flags = ["--server.address=127.0.0.1", "--browser.gatherUsageStats=false", "--server.showEmailPrompt=false"]
-    flags += ["--server.headless=true"] * options.no_browser
-    flags += [f"--server.port={options.port}"] * (options.port is not None)
+    if options.no_browser:
+        flags.append("--server.headless=true")
+    if options.port is not None:
+        flags.append(f"--server.port={options.port}")
     sys.argv = ["streamlit", "run", str(ROOT / "app.py"), *flags]
     runpy.run_module("streamlit", run_name="__main__")

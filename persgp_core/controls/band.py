@@ -8,9 +8,10 @@ from persgp_core.controls.differences import activities, differences
 from persgp_core.controls.participants import Participants, People
 from persgp_core.controls.trend import Trend
 from persgp_core.controls.variation import learn_variation
-from persgp_core.gp.curves import BAND_90
 from persgp_core.runtime.arrays import Floats, Ints, observed_mean
-from persgp_core.runtime.cache import Cache, step
+from persgp_core.runtime.cache import Cache
+from persgp_core.runtime.statistics import NORMAL_90
+from persgp_core.runtime.steps import step
 from persgp_core.study.genes import Background
 
 
@@ -36,7 +37,7 @@ def half_widths(values: Floats, people: People) -> Floats:
     """From the variance s (1 + a + b)."""
     controls = ~people.is_case
     variation = learn_variation(values[:, controls], people.visits.of_subjects(controls), controls[controls])
-    return np.asarray(BAND_90 * np.sqrt(variation.variances()))
+    return np.asarray(NORMAL_90 * np.sqrt(variation.variances()))
 
 
 def gene_courses(cache: Cache, participants: Participants, genes: Ints) -> Courses:

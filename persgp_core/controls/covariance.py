@@ -14,7 +14,7 @@ import numpy as np
 
 from persgp_core.controls.visits import Visits
 from persgp_core.runtime.arrays import Floats, Ints, missing_patterns
-from persgp_core.runtime.work import compiled
+from persgp_core.runtime.kernels import compiled
 
 
 @dataclass(frozen=True)

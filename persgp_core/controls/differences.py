@@ -10,7 +10,8 @@ from persgp_core.controls.shared import shared_log_bf
 from persgp_core.controls.trend import Trend
 from persgp_core.controls.views import views
 from persgp_core.runtime.arrays import Floats, blocks, peak
-from persgp_core.runtime.cache import Cache, stored_step
+from persgp_core.runtime.cache import Cache
+from persgp_core.runtime.steps import stored_step
 from persgp_core.runtime.work import in_parallel
 
 _MOST_TIMES = 24

@@ -15,7 +15,8 @@ from persgp_core.controls.set_scores import Strata, set_sums
 from persgp_core.controls.variation import learn_variation
 from persgp_core.errors import InputError, counted
 from persgp_core.runtime.arrays import Bools, Floats, Ints
-from persgp_core.runtime.cache import Cache, step, stored_step
+from persgp_core.runtime.cache import Cache
+from persgp_core.runtime.steps import step, stored_step
 from persgp_core.runtime.work import in_turn
 from persgp_core.study.genes import Background
 

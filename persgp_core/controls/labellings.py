@@ -6,7 +6,8 @@ from math import comb
 import numpy as np
 
 from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks
-from persgp_core.runtime.work import compiled, in_parallel
+from persgp_core.runtime.kernels import compiled
+from persgp_core.runtime.work import in_parallel
 
 FEWEST_LABELLINGS, MOST_LABELLINGS = 70, 1000  # 70 is 4 against 4
 LABEL = "Shuffling people"

@@ -8,7 +8,8 @@ from persgp_core.controls.participants import Participants, People
 from persgp_core.controls.views import views
 from persgp_core.errors import listing
 from persgp_core.runtime.arrays import Bools, Floats, observed_mean
-from persgp_core.runtime.cache import Cache, step
+from persgp_core.runtime.cache import Cache
+from persgp_core.runtime.steps import step
 from persgp_core.study.matching import covariates_of
 
 _LEVEL = 0.03  # 4 against 4 can reach 2/70
@@ -17,9 +18,9 @@ _MOST_GENES = 2000
 
 
 @step
-def unlikeness(cache: Cache, participants: Participants, samples: pd.DataFrame) -> tuple[str, ...]:
-    """How the groups differ in noise, missing values or a column of `samples`, in a phrase each."""
-    people = participants.people
+def unlikeness(cache: Cache, participants: Participants) -> tuple[str, ...]:
+    """How the groups differ in noise, missing values or a column of the sheet, in a phrase each."""
+    people, samples = participants.people, participants.study.samples
     residuals = views(cache, participants).variations[0].residuals
     residuals = residuals[:: 1 + len(residuals) // _MOST_GENES]
     labellings, found = labellings_of(people.is_case, 0), []

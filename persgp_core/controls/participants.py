@@ -1,7 +1,6 @@
 """Who takes part in the test against controls, with which samples and genes."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -9,12 +8,15 @@ import pandas as pd
 
 from persgp_core.controls.visits import Visits
 from persgp_core.errors import InputError
-from persgp_core.gp.windows import Window
+from persgp_core.reading.choices import CASE
 from persgp_core.runtime.arrays import Bools, Floats, Ints, observed_mean
-from persgp_core.runtime.cache import Cache, step
+from persgp_core.runtime.cache import BORROWED, Cache
 from persgp_core.runtime.digest import digest
+from persgp_core.runtime.steps import step
+from persgp_core.settings import Window
 from persgp_core.study.genes import GeneMap, brightest_features
-from persgp_core.study.records import CASE, Study
+from persgp_core.study.records import Measurements, Study
+from persgp_core.study.windows import inside, origins_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,16 +30,15 @@ class People:
     length_scale: float
 
     @classmethod
-    def of(
-        cls, study: Study, window: Window | None, origins: Mapping[str, float] | None, length_scale: float
-    ) -> "People":
-        """Everyone with a sample in the window. With `origins`, time counts from each subject's own."""
+    def of(cls, study: Study, window: Window | None, length_scale: float) -> "People":
+        """Everyone with a sample in the window."""
+        origins = origins_in(study, window)
         visits = {}
         for name, columns in study.columns_of.items():
             times = np.nan_to_num(study.times[columns]) - (0 if origins is None else origins.get(name, np.nan))
-            inside = np.ones(len(times), dtype=bool) if window is None else window.holds(times)
-            if inside.any():
-                visits[name] = columns[inside], times[inside]
+            held = np.ones(len(times), dtype=bool) if window is None else inside(window, times)
+            if held.any():
+                visits[name] = columns[held], times[held]
         shape = len(visits), max((len(own) for own, _ in visits.values()), default=0)
         all_columns, all_times = np.full(shape, -1), np.full(shape, np.nan)
         for row, (columns, times) in enumerate(visits.values()):
@@ -67,7 +68,7 @@ class People:
 class Participants:
     """The people, and their genes: each is its brightest feature, and constant ones are left out."""
 
-    study: Study
+    study: Measurements = field(metadata=BORROWED)
     people: People
     genes: GeneMap
 
@@ -84,7 +85,7 @@ class Participants:
 
 
 @step
-def participants(cache: Cache, study: Study, people: People, genes: GeneMap) -> Participants:
+def participants(cache: Cache, study: Measurements, people: People, genes: GeneMap) -> Participants:
     """`genes` maps all the study's features. Only the people's own samples decide, and none of their labels."""
     if not (people.cases and people.controls):
         raise InputError("This window needs a sample of a case and of a control. Widen it.")

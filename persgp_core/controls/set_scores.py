@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from persgp_core.runtime.arrays import Floats, Ints, observed_mean
-from persgp_core.runtime.work import aligned_rows, compiled
+from persgp_core.runtime.kernels import aligned_rows, compiled
 from persgp_core.study.strata import SMALLEST_STRATUM, detectability_strata
 
 STRIP = 64  # columns that are summed at once

@@ -14,7 +14,8 @@ import numpy as np
 from persgp_core.controls.covariance import Covariances, cells_of
 from persgp_core.controls.variation import DRIFT, LEVEL, PRIOR_SAMPLES, Variation
 from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks
-from persgp_core.runtime.work import compiled, in_parallel
+from persgp_core.runtime.kernels import compiled
+from persgp_core.runtime.work import in_parallel
 
 _TAU = 4 * (1 + DRIFT)
 _SMALLEST_BRACKET = 0.001

@@ -8,7 +8,8 @@ from persgp_core.controls.healthy_range import has_range, own_genes, standings
 from persgp_core.controls.participants import Participants
 from persgp_core.controls.verdicts import OWN, SAME, verdicts
 from persgp_core.runtime.arrays import Ints
-from persgp_core.runtime.cache import Cache, step
+from persgp_core.runtime.cache import Cache
+from persgp_core.runtime.steps import step
 from persgp_core.study.genes import Background
 
 OWN_GENES, SAME_GENES, UP, DOWN = "own genes", "same genes", "up", "down"

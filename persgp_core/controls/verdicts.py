@@ -13,8 +13,9 @@ from persgp_core.controls.set_scores import STRIP
 from persgp_core.controls.views import evidence, views
 from persgp_core.errors import counted
 from persgp_core.runtime.arrays import Floats, blocks
-from persgp_core.runtime.cache import Cache, step, stored_step
+from persgp_core.runtime.cache import Cache
 from persgp_core.runtime.statistics import false_discovery_rates
+from persgp_core.runtime.steps import step, stored_step
 from persgp_core.runtime.work import in_parallel, part_of
 from persgp_core.study.genes import Background
 

@@ -16,7 +16,8 @@ from persgp_core.controls.set_scores import Strata
 from persgp_core.controls.shared import shared_log_bf
 from persgp_core.controls.variation import Variation, learn_variation
 from persgp_core.runtime.arrays import Floats, Ints
-from persgp_core.runtime.cache import Cache, step
+from persgp_core.runtime.cache import Cache
+from persgp_core.runtime.steps import step
 
 STEPS_PER_LOG = 32  # shared log BFs are kept as whole multiples of 1/32, so that a slider move is a look-up
 LEAST_LOG_POSTERIOR = -10.0  # points of the grid that are less likely are skipped under the shuffles

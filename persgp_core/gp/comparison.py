@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from persgp_core.runtime.arrays import Floats, Ints, observed_mean
-from persgp_core.study.records import Study
+from persgp_core.runtime.digest import digest
+from persgp_core.study.records import Measurements, Study
 
 
 @dataclass(frozen=True)
 class Side:
     """The samples that one curve is fitted to."""
 
+    _study: Measurements  # only the samples in `columns` are read, so that only they are in the digest
     columns: Ints
     times: Floats
     subjects: Ints  # equal for samples of one subject
@@ -24,20 +27,24 @@ class Side:
         columns = np.concatenate(visits)
         subject_of = np.repeat(np.arange(len(visits)), [len(own) for own in visits])
         origin = np.array([origins[subject] if origins else 0.0 for subject in subjects])
-        return cls(columns, study.times[columns] - origin[subject_of], subject_of)
+        return cls(study.measurements, columns, study.times[columns] - origin[subject_of], subject_of)
 
-    def values(self, study: Study, baseline: bool, features: Ints | None = None) -> Floats:
+    def values(self, baseline: bool, features: Ints | None = None) -> Floats:
         """(samples, features). With `baseline`, each subject is centred, so only shapes remain."""
-        by_sample = study.values.T
+        by_sample = self._study.values.T
         values = by_sample[self.columns] if features is None else by_sample[np.ix_(self.columns, features)]
         if baseline:
             for subject in np.unique(self.subjects):
                 values[self.subjects == subject] -= observed_mean(values[self.subjects == subject], axis=0)
         return values
 
-    def contents(self, study: Study) -> tuple[object, ...]:
-        """Everything that a fit depends on, for cache keys."""
-        return [study.sample_digests[column] for column in self.columns], self.times, self.subjects
+    @property
+    def feature_count(self) -> int:
+        return len(self._study.features)
+
+    @cached_property
+    def digest(self) -> str:
+        return digest([self._study.sample_digests[column] for column in self.columns], self.times, self.subjects)
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,7 @@ class Comparison:
         """Both sides, in an order that does not depend on which is first."""
         one, other = sorted((self.first, self.second), key=lambda side: int(side.columns[0]))
         return Side(
+            one._study,
             np.concatenate([one.columns, other.columns]),
             np.concatenate([one.times, other.times]),
             np.concatenate([one.subjects, other.subjects + one.subjects.max() + 1]),

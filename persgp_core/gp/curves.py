@@ -15,10 +15,9 @@ import numpy as np
 from persgp_core.gp.design import Design
 from persgp_core.gp.mixture import RANK_STEP, mixture
 from persgp_core.gp.posterior import Posterior, Summary, summarise
-from persgp_core.gp.priors import Priors
 from persgp_core.runtime.arrays import Floats
+from persgp_core.settings import Priors
 
-BAND_90 = 1.6448536269514722
 _SHAPE_TOLERANCE = 1e-4  # root mean square, for a curve of unit size
 
 

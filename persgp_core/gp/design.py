@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from persgp_core.gp.priors import Priors
 from persgp_core.gp.quadrature import TABLE_DENSITY, TABLE_START, Nodes, log_constant, nodes_for, prior_tables
 from persgp_core.runtime.arrays import Bools, Floats, Ints
+from persgp_core.settings import Priors
 
 _RANK_TOLERANCE = 1e-7
 

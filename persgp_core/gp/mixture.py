@@ -3,7 +3,7 @@
 import numpy as np
 
 from persgp_core.runtime.arrays import Floats
-from persgp_core.runtime.work import aligned_rows, compiled
+from persgp_core.runtime.kernels import aligned_rows, compiled
 
 RANK_STEP = 4  # components are added four at a time, so `loadings` is padded to a multiple
 _STRIP = 256  # features whose running sums fit the fastest cache; it divides every wider tile

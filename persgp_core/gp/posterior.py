@@ -7,10 +7,11 @@ from functools import lru_cache
 import numpy as np
 
 from persgp_core.gp.design import Basis, Design
-from persgp_core.gp.priors import Priors
 from persgp_core.gp.quadrature import TABLE_DENSITY, TABLE_SIZE
 from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks, missing_patterns
-from persgp_core.runtime.work import compiled, in_parallel
+from persgp_core.runtime.kernels import compiled
+from persgp_core.runtime.work import in_parallel
+from persgp_core.settings import Priors
 
 FEWEST_VALUES = 3
 _TILE_WIDTHS = (2048, 256, 32, 4, 1)

@@ -1,37 +1,12 @@
 """The priors of the model y ~ N(0, s K + n I), K_ij = exp(-(t_i - t_j)^2 / (2 l^2))."""
 
-import math
-from dataclasses import dataclass
-
 import numpy as np
 
-from persgp_core.errors import InputError
 from persgp_core.reading.times import weeks_in
 from persgp_core.study.records import Study
 
 SIGNAL_DEGREES = 20
 PAPER_LENGTH_WEEKS = 30
-
-
-@dataclass(frozen=True)
-class Priors:
-    """l ~ Normal(L, length_spread L); sqrt(s) ~ half t(20, signal_scale); n ~ inverse gamma(1/2, noise_scale).
-
-    L is `length_scale`, in the study's time unit; None derives it from the visits.
-    """
-
-    length_scale: float | None = None
-    length_spread: float = math.sqrt(6) / 30
-    signal_scale: float = 1.0
-    noise_scale: float = 0.005
-
-    def __post_init__(self) -> None:
-        if self.length_scale is not None and not 0 < self.length_scale < math.inf:
-            raise InputError("The length scale must be a positive number.")
-        if not 0 <= self.length_spread <= 0.2:
-            raise InputError("The length scale's spread must lie between 0 and 0.2.")
-        if not (1e-3 <= self.signal_scale <= 100 and 1e-6 <= self.noise_scale <= 100):
-            raise InputError("The signal scale must lie in 0.001 to 100, and the noise scale in 0.000001 to 100.")
 
 
 def study_length_scale(study: Study) -> tuple[float, str]:

@@ -1,88 +1,95 @@
-"""The methods that the Compare page sets side by side. A method joins by adding one entry."""
+"""A method is one record. The command line, the menu, the guide, Compare and the workbook are loops over them.
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+The command line reads this, so a method's code is imported only when it runs.
+"""
 
-import pandas as pd
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from persgp_core.analysis import Analysis
-from persgp_core.errors import InputError
-from persgp_core.gp.windows import Window
-from persgp_core.methods.combined import combined_method
-from persgp_core.methods.funnel.analysis import Funnel
-from persgp_core.methods.lmms.analysis import Lmms
-from persgp_core.methods.peep.analysis import Peep
-from persgp_core.methods.rank_product import rank_product_method
-from persgp_core.methods.tcgsa.analysis import LEVEL as TCGSA_LEVEL
-from persgp_core.methods.tcgsa.analysis import Tcgsa
-from persgp_core.pathways.hits import CONTROLS, FDR_OF, passing
-from persgp_core.study.records import CASE
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from persgp_core.analysis import Analysis
+    from persgp_core.methods.base import Output
+    from persgp_core.settings import Window
 
 
 @dataclass(frozen=True)
 class Method:
-    """`pathways` gives a table by pathway with the columns p and hit, or raises InputError where it does not apply."""
-
-    pathways: Callable[[Analysis, Window | None], pd.DataFrame]
+    title: str
+    module: str  # under `persgp_core.methods`; it has `hits`, and `output` if the method has a key
+    key: str | None = None  # names its command, its page and its field of `Settings`
+    question: str = ""
+    needs: str = ""
+    limit: str = ""
     has_windows: bool = True
+    all_groups: bool = False  # it can use groups beyond case and control
     exploratory: bool = False  # it shuffles genes, not people
 
+    def hits(self, analysis: "Analysis", window: "Window | None") -> "pd.DataFrame":
+        """By pathway: p, hit, and fdr if it has one. Raises InputError where the method does not apply."""
+        table: pd.DataFrame = import_module(f"persgp_core.methods.{self.module}").hits(analysis, window)
+        return table
 
-def _at_fdr(test: Callable[[Analysis, Window | None], pd.DataFrame]) -> Method:
-    def pathways(analysis: Analysis, window: Window | None) -> pd.DataFrame:
-        table = test(analysis, window)
-        return table.assign(hit=table["fdr"] <= analysis.settings.fdr)
-
-    return Method(pathways, exploratory=True)
-
-
-def _personalised(analysis: Analysis, window: Window | None) -> pd.DataFrame:
-    test = analysis.deciding_test(window)
-    table = analysis.listed(window, test)
-    p = table["specificity_p" if test == CONTROLS else "p"]
-    return pd.DataFrame({"p": p, "fdr": table[FDR_OF[test]], "hit": passing(table, test, analysis.settings.fdr)})
+    def output(self, analysis: "Analysis") -> "Output":
+        """Its tables, sentences and notes."""
+        output: Output = import_module(f"persgp_core.methods.{self.module}").output(analysis)
+        return output
 
 
-def _peep(analysis: Analysis, window: Window | None) -> pd.DataFrame:
-    """In a window, on its samples; else at the time chosen for PEEP."""
-    if window is not None:
-        if window.from_event:
-            raise InputError("PEEP compares subjects at one time, so it has no windows at the event.")
-        analysis = analysis.with_settings(peep=replace(analysis.settings.peep, start=window.start, end=window.end))
-    return Peep(analysis).pathways()
-
-
-def _funnel(analysis: Analysis, _: Window | None) -> pd.DataFrame:
-    """In the cases."""
-    cases = tuple(analysis.study.subjects_in(CASE))
-    table = (
-        Funnel(analysis.with_settings(funnel=replace(analysis.settings.funnel, subjects=cases)))
-        .pathways()
-        .droplevel("group")
-    )
-    return table.assign(hit=table["bonferroni"] <= 0.05)
-
-
-def _lmms(analysis: Analysis, _: Window | None) -> pd.DataFrame:
-    table = Lmms(analysis).pathways()
-    return table.assign(hit=table["fdr"] <= analysis.settings.fdr)
-
-
-def _tcgsa(analysis: Analysis, _: Window | None) -> pd.DataFrame:
-    table = Tcgsa(analysis).pathways()
-    return table.assign(hit=table["fdr"] <= TCGSA_LEVEL)
-
-
-PERSONALISED = "Personalised"
-METHODS = {
-    PERSONALISED: Method(_personalised),
-    "Combined": _at_fdr(combined_method),
-    "Rank product": _at_fdr(rank_product_method),
-    "Paper's test": _at_fdr(Analysis.enrichment),
-    "PEEP": Method(_peep),
-    "FUNNEL": Method(_funnel, has_windows=False),
-    "LMMS": Method(_lmms, has_windows=False),
-    "TcGSA": Method(_tcgsa, has_windows=False),
-}
-FIVE_METHODS = (PERSONALISED, "PEEP", "FUNNEL", "LMMS", "TcGSA")
-PAPER_METHODS = (PERSONALISED, "Combined", "Rank product", "Paper's test")
+PERSONALISED = Method(
+    "Personalised",
+    "personalised",
+    question="Which pathways does the disease disturb, even through different genes in each case?",
+    needs="4 cases and 4 controls. The paper's test also needs pairs, each person sampled 3 or more times.",
+    limit="It assumes that cases and controls were measured alike.",
+)
+PAPER_METHODS = (
+    PERSONALISED,
+    Method("Combined", "combined", exploratory=True),
+    Method("Rank product", "rank_product", exploratory=True),
+    Method("Paper's test", "paper", exploratory=True),
+)
+_OTHERS = (
+    Method(
+        "PEEP",
+        "peep.output",
+        "peep",
+        "Which genes are unusual in each person, and do they tell cases from controls?",
+        "One sample per person, and many controls.",
+        "It sees one moment, not a course.",
+    ),
+    Method(
+        "FUNNEL",
+        "funnel.output",
+        "funnel",
+        "Which pathways move over time within one person?",
+        "5 or more times per person. No controls.",
+        "It does not compare groups.",
+        has_windows=False,
+    ),
+    Method(
+        "LMMS",
+        "lmms.output",
+        "lmms",
+        "Which single genes change over time or between groups, and which move together?",
+        "3 or more times, and several people per group.",
+        "It looks for what a group shares.",
+        has_windows=False,
+        all_groups=True,
+    ),
+    Method(
+        "TcGSA",
+        "tcgsa.output",
+        "tcgsa",
+        "Which gene sets change at all over time, or differently between groups?",
+        "Repeated samples, and several people per group.",
+        "A few changing genes are enough, so a strong response makes most sets significant.",
+        has_windows=False,
+        all_groups=True,
+    ),
+)
+OTHER_METHODS = {str(method.key): method for method in _OTHERS}
+MAIN_METHODS = (PERSONALISED, *_OTHERS)
+METHODS = {method.title: method for method in (*PAPER_METHODS, *_OTHERS)}

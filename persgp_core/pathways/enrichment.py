@@ -1,72 +1,69 @@
 """Gene calls -> the pathway table."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from persgp_core.errors import InputError
-from persgp_core.pathways.permutation import Null, PermutationResult
-from persgp_core.runtime.arrays import Bools, Floats, Ints
+from persgp_core.pathways.calls import GeneCalls
+from persgp_core.pathways.permutation import Null, PermutationResult, permutation_test
+from persgp_core.runtime.arrays import Bools, Floats, Ints, observed_mean
+from persgp_core.runtime.cache import Cache
 from persgp_core.runtime.statistics import false_discovery_rates
-from persgp_core.study.genes import Background, GeneMap
+from persgp_core.runtime.steps import step, stored_step
+from persgp_core.settings import NULLS, NullName
+from persgp_core.study.genes import Background
+from persgp_core.study.records import Study
 from persgp_core.study.strata import detectability_strata
 
 
 @dataclass(frozen=True)
-class GeneCalls:
-    """Which genes are DE in which pair."""
+class PaperTest:
+    """The paper's permutation test of some calls."""
 
-    genes: GeneMap
-    pairs: pd.Index
-    threshold: float
-    feature_scores: Floats  # (features, pairs)
-    scores: Floats  # (genes, pairs): the largest among each gene's features
-    feature_de: Bools
-    de: Bools  # (genes, pairs): whether any of its features is
+    cache: Cache
+    background: Background
+    calls: GeneCalls
+    feature_means: Floats
+    null: NullName
+    budget: int
+    seed: int
 
-    @property
-    def counts(self) -> "pd.Series[int]":
-        return pd.Series(self.de.sum(axis=0), self.pairs, name="de_genes")
+    def result(self, leave_out: bool = False) -> PermutationResult:
+        de = self.calls.de[:, self.calls.informative()]
+        return _permuted(self.cache, self.background, de, self._exchange(), self.budget, self.seed, leave_out)
 
-    def of_pairs(self, kept: Bools) -> "GeneCalls":
-        by_pair = ("feature_scores", "scores", "feature_de", "de")
-        return replace(self, pairs=self.pairs[kept], **{name: getattr(self, name)[:, kept] for name in by_pair})
+    @step
+    def table(self) -> pd.DataFrame:
+        return pathway_table(self.background, self.calls, self.result())
 
-    def ranking(self) -> pd.DataFrame:
-        """By gene, those DE in most pairs first: pairs_de, median (score), then each pair's score."""
-        summary = pd.DataFrame({"pairs_de": self.de.sum(axis=1), "median": self._medians()}, self.genes.names)
-        scores = pd.DataFrame(self.scores, self.genes.names, self.pairs).add_prefix("score ")
-        return pd.concat([summary, scores], axis=1).iloc[self.order()]
+    def strata(self) -> Ints:
+        """Of genes that are about equally easy to call."""
+        genes = self.calls.genes
+        return detectability_strata(genes.mean(self.feature_means), genes.feature_counts)
 
-    def order(self) -> Ints:
-        return np.lexsort((-self._medians(), -self.de.sum(axis=1)))
-
-    def _medians(self) -> Floats:
-        ordered, rows = np.sort(self.scores, axis=1), np.arange(len(self.scores))
-        tested = (~np.isnan(ordered)).sum(axis=1)
-        return np.asarray((ordered[rows, (tested - 1) // 2] + ordered[rows, tested // 2]) / 2)
-
-    def informative(self) -> Bools:
-        """The pairs that have a DE gene; the others cannot enter the pathway score."""
-        informative = np.asarray(self.de.any(axis=0))
-        if not informative.any():
-            highest = np.fmax.reduce(self.scores, axis=None)
-            raise InputError(
-                f"No gene is DE in any pair at a threshold of {self.threshold:.4g}; the highest score is "
-                f"{highest:.3g}. Lower the threshold."
-            )
-        return informative
+    def _exchange(self) -> Null:
+        genes = self.calls.genes
+        if NULLS[self.null].by_detectability:
+            return Null(self.strata())
+        if len(genes.features) == len(genes.names):
+            return Null(genes.feature_counts)
+        feature_calls = self.calls.feature_de[genes.features][:, self.calls.informative()]
+        return Null(genes.feature_counts, feature_calls, np.repeat(np.arange(len(genes.names)), genes.feature_counts))
 
 
-def null_of(name: str, calls: GeneCalls, feature_means: Floats) -> Null:
-    genes = calls.genes
-    if name == "matched":
-        return Null(detectability_strata(genes.mean(feature_means), genes.feature_counts))
-    if len(genes.features) == len(genes.names):
-        return Null(genes.feature_counts)
-    feature_calls = calls.feature_de[genes.features][:, calls.informative()]
-    return Null(genes.feature_counts, feature_calls, np.repeat(np.arange(len(genes.names)), genes.feature_counts))
+@stored_step
+def _permuted(
+    cache: Cache, background: Background, de: Bools, null: Null, budget: int, seed: int, leave_out: bool
+) -> PermutationResult:
+    return permutation_test(background.members, de, null, budget, seed, leave_out)
+
+
+@step
+def paired_means(cache: Cache, study: Study) -> Floats:
+    """Per feature, over the samples of the subjects in pairs."""
+    paired = sorted({subject for pair in study.pairs for subject in pair.subjects})
+    return observed_mean(study.values.T[np.concatenate([study.columns_of[subject] for subject in paired])], axis=0)
 
 
 def pathway_table(background: Background, calls: GeneCalls, result: PermutationResult) -> pd.DataFrame:

@@ -5,6 +5,8 @@ from typing import Any, Final, Literal
 import numpy as np
 import pandas as pd
 
+from persgp_core.runtime.columns import Column, Columns
+
 Test = Literal["controls", "paper"]
 CONTROLS: Final = "controls"
 PAPER: Final = "paper"
@@ -14,21 +16,23 @@ GENES_OF = {CONTROLS: "leading_genes", PAPER: "genes"}
 CONFIRMED, UNCONFIRMED, UNCHECKED, NO_HIT = "confirmed against controls", "not confirmed", "not checked", "not a hit"
 EXPLORATORY = "exploratory and may hold between any two people"
 
-_COLUMNS: dict[str, Any] = {
-    "collection": "str",
-    "size": int,
-    "score": float,
-    "z": float,
-    "p": float,
-    "fdr": float,
-    "genes": "str",
-    "specificity_p": float,
-    "specificity_fdr": float,
-    "pattern": "str",
-    "pattern_p": float,
-    "log2_difference": float,
-    "cases": "Int64",
-    "leading_genes": "str",
+# In the order of pathways.csv.
+PATHWAYS: Columns = {
+    "size": Column("Genes", "Genes of the set that were tested", dtype="int64"),
+    "score": Column("Score", "Geometric mean over pairs of the share of DE genes that lie in the set"),
+    "z": Column("z", "In the paper's test: standard deviations above what chance gives", "%.1f"),
+    "p": Column("p", "In the paper's test. It cannot fall below 1 / (permutations + 1)", "%.1e"),
+    "fdr": Column("FDR", "In the paper's test", "%.2g"),
+    "specificity_p": Column("p against controls", "The share of shuffles of the people that look as extreme", "%.2g"),
+    "genes": Column("DE genes", "Those DE in most pairs first", "genes", "str"),
+    "status": Column("Status", dtype="str"),
+    "collection": Column("Collection", dtype="str"),
+    "specificity_fdr": Column("FDR against controls", "At or under the cut-off, the pathway is a hit", "%.2g"),
+    "pattern": Column("Pattern", "Cases move their own genes, the same genes, or the whole pathway", dtype="str"),
+    "log2_difference": Column("Difference (log2)", "Cases less controls, where they differ most", "%+.2f"),
+    "cases": Column("Cases", "Cases in whom its genes are beyond the healthy range", dtype="Int64"),
+    "leading_genes": Column("Leading genes", "Those that set most cases apart first", "genes", "str"),
+    "pattern_p": Column("Pooled p", "Of its best pattern. It ranks the sets", "%.1e"),
 }
 
 
@@ -37,6 +41,11 @@ def passing(table: pd.DataFrame, test: Test, cut_off: float) -> "pd.Series[bool]
     if FDR_OF[test] not in table:
         return pd.Series(False, table.index)
     return table[FDR_OF[test]] <= cut_off
+
+
+def marked(table: pd.DataFrame, cut_off: float) -> pd.DataFrame:
+    """Any method's table that has a column fdr, with the column hit."""
+    return table.assign(hit=passing(table, PAPER, cut_off))
 
 
 def with_status(table: pd.DataFrame, cut_off: float) -> pd.DataFrame:
@@ -52,5 +61,6 @@ def joined(against_controls: pd.DataFrame | None, paper: pd.DataFrame | None, cu
     for other in others:
         only_there = other.loc[~other.index.isin(first.index), ["collection", "size"]]
         first = pd.concat([first, only_there]).join(other.drop(columns=["collection", "size"]))
-    table = first.reindex(columns=list(_COLUMNS)).astype(_COLUMNS)
+    types: dict[str, Any] = {name: column.dtype for name, column in PATHWAYS.items()}
+    table = first.reindex(columns=list(PATHWAYS)).astype(types)
     return with_status(table.fillna(dict.fromkeys(GENES_OF.values(), "")), cut_off)

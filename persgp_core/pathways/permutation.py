@@ -8,7 +8,8 @@ from scipy import sparse
 
 from persgp_core.pathways import shuffle_kernels as kernels
 from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks
-from persgp_core.runtime.work import aligned_rows, in_parallel, part_of
+from persgp_core.runtime.kernels import aligned_rows
+from persgp_core.runtime.work import in_parallel, part_of
 
 ALPHA = 1e-6
 ENOUGH_MATCHES = 200
@@ -52,8 +53,8 @@ def permutation_test(
     per_stratum = np.asarray(members @ np.eye(strata.max() + 1, dtype=np.int32)[strata])
     shuffler = _Shuffler(calls, strata, null, seed)
 
-    tally = np.zeros((len(observed), 3 + calls.shape[1] * leave_out))
-    counting = ~np.isin(np.arange(tally.shape[1]), [1, 2])  # the other two columns hold the moments
+    tally = np.zeros((len(observed), kernels.WITHOUT_PAIR + (calls.shape[1] if leave_out else 0)))
+    counting = ~np.isin(np.arange(tally.shape[1]), [kernels.LOG_SUM, kernels.LOG_SQUARES])
     shuffles, moment_shuffles = np.zeros(len(observed)), np.zeros(len(observed))
     active, done = np.arange(len(observed)), 0
     while done < budget and len(active):
@@ -69,8 +70,8 @@ def permutation_test(
         active = active[tally[active][:, counting].min(axis=1) < ENOUGH_MATCHES]
 
     # The tallied log ratio is a multiple of (null log score - observed log score).
-    mean = tally[:, 1] / moment_shuffles
-    sd = np.sqrt(np.maximum(tally[:, 2] / moment_shuffles - mean**2, 0))
+    mean = tally[:, kernels.LOG_SUM] / moment_shuffles
+    sd = np.sqrt(np.maximum(tally[:, kernels.LOG_SQUARES] / moment_shuffles - mean**2, 0))
     z = np.divide(-mean, sd, out=np.zeros_like(sd), where=sd > 1e-6 * np.maximum(np.abs(mean), 1))
     p = (1 + tally[:, counting]) / (1 + shuffles[:, None])
     return PermutationResult(np.exp(np.log(observed).mean(axis=1)), z, p[:, 0], p[:, 1:])

@@ -10,11 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from persgp_core.runtime.arrays import Floats, Ints
-from persgp_core.runtime.work import aligned_rows, compiled
+from persgp_core.runtime.kernels import aligned_rows, compiled
 
 Words = NDArray[np.uint64]
 
 LANES = 4
+# The columns of a tally. From WITHOUT_PAIR on there may be one per pair.
+MATCHES, LOG_SUM, LOG_SQUARES, WITHOUT_PAIR = range(4)
 _WORDS_PER_PRODUCT = 12  # 48 factors between 1e-6 and 1e6 cannot overflow
 _TIE = 1 - 1e-11
 
@@ -104,7 +106,7 @@ def compare(
     overlap = aligned_rows(1, width, np.uint64)[0]
     ratio = aligned_rows(1, width, np.float64)[0]
     folded = np.zeros(width)
-    left_out = tally.shape[1] - 3
+    left_out = tally.shape[1] - WITHOUT_PAIR
     terms = np.empty((left_out, width))
     for index in range(len(per_observed)):
         for i in range(width):
@@ -135,16 +137,16 @@ def compare(
             for i in range(width):
                 log_ratio = folded[i] + np.log(ratio[i])
                 matched += log_ratio >= _TIE - 1
-                tally[index, 1] += log_ratio
-                tally[index, 2] += log_ratio * log_ratio
+                tally[index, LOG_SUM] += log_ratio
+                tally[index, LOG_SQUARES] += log_ratio * log_ratio
                 if left_out:
                     ratio[i] = np.exp(log_ratio)
         else:
             for i in range(width):
                 matched += ratio[i] >= _TIE
-        tally[index, 0] += matched
+        tally[index, MATCHES] += matched
         for pair in range(left_out):
             matched = 0
             for i in range(width):
                 matched += ratio[i] >= _TIE * terms[pair, i]
-            tally[index, 3 + pair] += matched
+            tally[index, WITHOUT_PAIR + pair] += matched

@@ -1,45 +1,36 @@
-"""Files or data frames -> Dataset -> Study."""
+"""Files or data frames -> Dataset."""
 
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
-from persgp_core.errors import InputError, listing
+from persgp_core.errors import InputError
 from persgp_core.reading import limits
+from persgp_core.reading.choices import Choices
 from persgp_core.reading.drafting import draft_sheet
 from persgp_core.reading.formats import read_table
 from persgp_core.reading.identifiers import annotation_words
 from persgp_core.reading.layout import find_samples
 from persgp_core.reading.matrix import read_matrix
+from persgp_core.reading.records import Dataset
 from persgp_core.reading.sample_names import NameMatcher
 from persgp_core.reading.sheet_columns import guess_columns, role_words
 from persgp_core.reading.source import File, Source, origin_of, stored_file
 from persgp_core.reading.table import Table
-from persgp_core.study.build import build_study
-from persgp_core.study.records import Choices, Dataset, Study
 
 Input = Source | pd.DataFrame
 
 
-def load_study(
-    expression: Input,
-    samples: Input | None = None,
-    annotation: Input | None = None,
-    *,
-    name: str | None = None,
-    **choices: Any,
-) -> Study:
-    """Read a study from paths or data frames. `choices` are the fields of `Choices`."""
-    dataset = read_dataset(expression, samples, annotation, Choices(**choices))
-    study = build_study(replace(dataset, name=name or dataset.name))
-    if unknown := sorted(set(dataset.choices.dropped) - set(study.dropped)):
-        raise InputError(f"Cannot drop {listing(unknown)}: no sample, subject or pair has that name. Check it.")
-    return study
-
-
 def excel_sheet(workbook: Source, sheet: str | None) -> File:
-    """One sheet of a workbook, to be given wherever a file is taken."""
+    """One sheet of a workbook, to be given wherever a file is taken.
+
+    Args:
+        workbook: Its path.
+        sheet: The sheet's name; None lets PersGP find it.
+
+    Returns:
+        A file that holds that sheet.
+    """
     return replace(stored_file(workbook), sheet=sheet)
 
 

@@ -27,7 +27,14 @@ SetSource = Source | GeneSets | Mapping[str, Iterable[str]]
 
 
 def load_gene_sets(*sources: SetSource) -> GeneSets:
-    """From files, dictionaries, or the names hallmark, reactome and go_bp. By default, the first two."""
+    """Read and merge collections of gene sets.
+
+    Args:
+        sources: Files, dictionaries, or the names hallmark, reactome and go_bp. By default, the first two.
+
+    Returns:
+        The sets of all of them.
+    """
     return merged([_collection(source) for source in sources or DEFAULT_COLLECTIONS])
 
 

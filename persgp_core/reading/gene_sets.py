@@ -19,6 +19,8 @@ from persgp_core.runtime.digest import digest
 
 @dataclass(frozen=True, eq=False)
 class GeneSets:
+    """Named sets of genes, from `load_gene_sets`. `sets[name]` lists one's genes, and `names` the sets."""
+
     names: pd.Index  # unique
     collections: pd.Index  # per set
     genes: pd.Index

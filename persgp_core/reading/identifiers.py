@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.errors import InputError, counted, listing
+from persgp_core.reading.records import GENE_SEPARATOR
 from persgp_core.reading.table import Table, simplified
 from persgp_core.runtime.installation import SAMPLE_DATA
-from persgp_core.study.records import GENE_SEPARATOR
 
 GENE_COLUMNS = (
     *("genesymbol", "genesymbols", "symbol", "hgncsymbol", "gene", "genename", "genenames"),

@@ -76,7 +76,7 @@ def read_grid(table: Table, matcher: NameMatcher, sheet_columns: Collection[str]
 
 
 def _unused(names: list[str], noun: str) -> tuple[str, ...]:
-    return (f"Not in the sample sheet, so not used: {counted(len(names), noun)} ({listing(names)}).",) * bool(names)
+    return (f"Not in the sample sheet, so not used: {counted(len(names), noun)} ({listing(names)}).",) if names else ()
 
 
 def _check_samples(table: Table, names: list[str]) -> None:
@@ -130,7 +130,8 @@ def _samples_in_rows(table: Table, column: int, others: list[int], notes: tuple[
     features = [at for at in numeric_columns(table, others) if table.header[at]]
     text = [table.header[at] for at in sorted(set(others) - set(features)) if table.header[at]]
     notes += ("The samples are in rows, so the table was turned round.",)
-    notes += (f"Columns of text are not features: {listing(text)}.",) * bool(text)
+    if text:
+        notes += (f"Columns of text are not features: {listing(text)}.",)
     values = np.ascontiguousarray(read_numbers(table, features, samples.__getitem__).T)
     return Grid(pd.Series([table.header[at] for at in features], dtype="str"), None, list(samples), values, notes)
 

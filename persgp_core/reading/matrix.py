@@ -6,10 +6,10 @@ import pandas as pd
 from persgp_core.errors import InputError, counted, listing
 from persgp_core.reading.identifiers import annotated_genes, numbered, resolve_genes
 from persgp_core.reading.layout import Grid, read_grid
+from persgp_core.reading.records import Matrix
 from persgp_core.reading.sample_names import NameMatcher, plain_name
 from persgp_core.reading.table import Table
 from persgp_core.runtime.arrays import Floats, Ints, any_observed, observed_mean
-from persgp_core.study.records import Matrix
 
 # Totals that spreadsheets, HTSeq and STAR put among the genes.
 _SUMMARY_ROWS = r"(?i)(grand )?totals?:?|sum|__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)"

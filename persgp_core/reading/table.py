@@ -57,22 +57,25 @@ class Table:
 
     def to_text_frame(self) -> pd.DataFrame:
         """Without blank rows and columns. Unnamed and repeated column names are made distinct."""
-        frame = pd.DataFrame()
+        columns: dict[str, pd.Series[str]] = {}
         for index, name in enumerate(self.header):
             cells = self.text(index)
             if name or (cells != "").any():
-                frame[f"{name} column {index + 1}".strip() if not name or name in frame else name] = cells
+                columns[f"{name} column {index + 1}".strip() if not name or name in columns else name] = cells
+        frame = pd.DataFrame(columns)
         return frame[(frame != "").any(axis=1)].reset_index(drop=True)
 
 
 def table_of_frame(frame: pd.DataFrame, name: str) -> Table:
+    named = list(frame.items())
     if not isinstance(frame.index, pd.RangeIndex) or frame.index.name:
-        frame = frame.reset_index(names=[level or "" for level in frame.index.names], allow_duplicates=True)
+        levels = enumerate(frame.index.names)
+        named[:0] = [(level or "", pd.Series(frame.index.get_level_values(at))) for at, level in levels]
     columns = [
         pa.array(column if column.dtype.kind in "fiu" else column.astype("str"), from_pandas=True)
-        for _, column in frame.items()
+        for _, column in named
     ]
-    return Table(name, [clean(str(column)) for column in frame.columns], [pa.chunked_array(c) for c in columns])
+    return Table(name, [clean(str(title)) for title, _ in named], [pa.chunked_array(column) for column in columns])
 
 
 def is_comment(row: Sequence[str]) -> bool:

@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 
 from persgp_core.errors import InputError
+from persgp_core.reading.choices import DateOrigin, TimeUnit
 from persgp_core.reading.numbers import decimal_mark
 from persgp_core.reading.table import MISSING_WORDS
-from persgp_core.study.records import DateOrigin, TimeUnit
 
 HOURS: dict[TimeUnit, float] = {"hours": 1, "days": 24, "weeks": 168, "months": 730.5, "years": 8766}
 _WORDS = {

@@ -9,11 +9,11 @@ import pandas as pd
 
 from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError, listing
-from persgp_core.gp.windows import Window
-from persgp_core.methods.catalogue import METHODS, PAPER_METHODS, PERSONALISED
+from persgp_core.methods.catalogue import METHODS, PAPER_METHODS, PERSONALISED, Method
 from persgp_core.pathways.fisher import combined_p, overlap_p
 from persgp_core.pathways.hits import EXPLORATORY
 from persgp_core.runtime.work import in_turn
+from persgp_core.settings import Window
 
 ALL_ANALYSES = "all (Fisher's combination)"
 
@@ -21,7 +21,7 @@ ALL_ANALYSES = "all (Fisher's combination)"
 @dataclass(frozen=True)
 class Agreement:
     results: pd.DataFrame  # by analysis, method and pathway: p, hit, and fdr where the method has one
-    notes: tuple[str, ...]  # methods that did not apply, and why
+    notes: tuple[str, ...]  # methods that did not apply, or ran otherwise than by default
 
     def counts(self) -> pd.DataFrame:
         """Hits, as analyses x methods."""
@@ -54,8 +54,17 @@ class Agreement:
         return table.astype(dict.fromkeys(["hits", "other_hits", "shared"], "Int64"))
 
 
-def compare_methods(analysis: Analysis, methods: Sequence[str] = PAPER_METHODS) -> Agreement:
-    """Each method on the time course, and in each window if it has windows."""
+def compare_methods(analysis: Analysis, methods: Sequence[str] | None = None) -> Agreement:
+    """Each method on the time course, and in each window if it has windows.
+
+    Args:
+        analysis: The study and its settings.
+        methods: By title, such as "PEEP". By default, the main analysis and the paper's three.
+
+    Returns:
+        Their `results` and `notes`, with `counts()` and `overlaps()`.
+    """
+    methods = [method.title for method in PAPER_METHODS] if methods is None else methods
     if unknown := [name for name in methods if name not in METHODS]:
         raise InputError(f"There is no method {listing(unknown)}. Choose among {listing(METHODS, 10)}.")
     tables, notes = {}, []
@@ -63,12 +72,12 @@ def compare_methods(analysis: Analysis, methods: Sequence[str] = PAPER_METHODS) 
     def run(task: tuple[str, Window | None, str]) -> None:
         name, window, method = task
         try:
-            table = METHODS[method].pathways(analysis, window)
+            table = METHODS[method].hits(analysis, window)
         except InputError as error:
             notes.append(f"{method}, {name}: {error}")
             return
         tables[name, method] = table.reindex(columns=["p", "fdr", "hit"])
-        if method == PERSONALISED and (reason := analysis.why_exploratory(window)):
+        if method == PERSONALISED.title and (reason := analysis.why_exploratory(window)):
             notes.append(f"{method}, {name}: the paper's list, which is {EXPLORATORY}. {reason}")
         if not 0 < (called := table.attrs.get("called", 0.1)) < 0.5:
             notes.append(f"{method}, {name}: it calls {called:.0%} of all genes, so a pathway can hardly stand out.")
@@ -77,9 +86,29 @@ def compare_methods(analysis: Analysis, methods: Sequence[str] = PAPER_METHODS) 
     in_turn("Running the methods", run, tasks)
     if not tables:
         raise InputError(notes[0] if notes else "Choose at least one method.")
+    notes += _unlike_the_others(analysis, [METHODS[name] for name in methods])
     if exploratory := list(dict.fromkeys(name for _, name in tables if METHODS[name].exploratory)):
         notes.append(f"{listing(exploratory)}: no people are shuffled, so what is found is {EXPLORATORY}.")
     return Agreement(pd.concat(tables, names=["analysis", "method"]), tuple(notes))
+
+
+def compare_whole_course(analysis: Analysis, methods: Sequence[str]) -> Agreement:
+    return compare_methods(analysis.with_settings(windows=()), methods)
+
+
+def _unlike_the_others(analysis: Analysis, methods: list[Method]) -> list[str]:
+    """Which methods ran with other than their default settings, and which are missing from the windows."""
+    settings, notes = analysis.settings, []
+    for method in methods:
+        if method.key:
+            changed = settings.part(method.key).changed() + settings.of_method(method.key).changed()
+        else:
+            changed = settings.changed() + settings.priors.changed() if method is PERSONALISED else []
+        if changed:
+            notes.append(f"{method.title} ran with other than default settings: {', '.join(changed)}.")
+    if settings.windows and (whole := [method.title for method in methods if not method.has_windows]):
+        notes.append(f"{listing(whole)}: no window can be used, so only the whole time course is compared.")
+    return notes
 
 
 def memberships(hits: pd.DataFrame) -> "pd.Series[str]":

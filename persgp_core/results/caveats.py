@@ -7,7 +7,7 @@ from persgp_core.controls.likeness import unlikeness
 from persgp_core.controls.verdicts import smallest_fdr
 from persgp_core.errors import InputError, counted, listing
 from persgp_core.gp.threshold import FEWEST_BORDERLINE
-from persgp_core.gp.windows import Window
+from persgp_core.settings import Window
 
 
 def window_caveats(analysis: Analysis, window: Window) -> list[str]:
@@ -54,7 +54,7 @@ def warnings(analysis: Analysis, window: Window | None = None) -> list[str]:
             f"With {counted(people.cases, 'case')} and {counted(people.controls, 'control')}, the FDR can hardly fall "
             f"below {smallest:.2g}, so the cut-off {settings.fdr:g} is out of reach. Raise it, or add people."
         )
-    if unlike := unlikeness(analysis.cache, taking_part, analysis.study.samples):
+    if unlike := unlikeness(analysis.cache, taking_part):
         notes.append(
             f"Cases and controls also differ in {'; '.join(unlike)}. The test cannot tell that from the disease."
         )

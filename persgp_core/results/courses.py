@@ -11,10 +11,11 @@ from persgp_core.controls.differences import differences
 from persgp_core.controls.healthy_range import check_range, own_genes, standings
 from persgp_core.controls.participants import Participants
 from persgp_core.errors import InputError
-from persgp_core.gp.windows import Window
+from persgp_core.reading.choices import CASE, CONTROL
 from persgp_core.results.directions import directions
 from persgp_core.runtime.arrays import peak
-from persgp_core.study.records import CASE, CONTROL
+from persgp_core.settings import Window
+from persgp_core.study.genes import features_named
 
 ALL_CASES = "all cases"  # the name of the shared BF among the patients
 
@@ -26,7 +27,16 @@ class OnTheBand:
 
 
 def pathway_activity(analysis: Analysis, pathway: str, window: Window | None = None) -> OnTheBand:
-    """A set's activity in each sample: a weighted mean of its genes, in log2 units from the controls' mean."""
+    """A set's activity in each sample: a weighted mean of its genes, in log2 units from the controls' mean.
+
+    Args:
+        analysis: The study and its settings.
+        pathway: Its name.
+        window: A `Window`, or None for the whole time course.
+
+    Returns:
+        The people's `points` and the healthy `band`.
+    """
     taking_part = analysis.participants(window)
     background = analysis.sets_within(taking_part.genes)
     row = background.row_of(pathway)
@@ -35,10 +45,19 @@ def pathway_activity(analysis: Analysis, pathway: str, window: Window | None = N
 
 
 def gene_band(analysis: Analysis, gene: str, window: Window | None = None) -> OnTheBand:
-    """A gene's log2 level in each sample, by its brightest feature."""
+    """A gene's log2 level in each sample, by its brightest feature.
+
+    Args:
+        analysis: The study and its settings.
+        gene: A gene or a feature.
+        window: A `Window`, or None for the whole time course.
+
+    Returns:
+        The people's `points` and the healthy `band`.
+    """
     taking_part = analysis.participants(window)
     check_range(taking_part.people)
-    name = analysis.feature_genes.iloc[analysis.features_named(gene)[0]]
+    name = analysis.feature_genes.iloc[features_named(gene, analysis.study, analysis.gene_map())[0]]
     if not len(rows := np.flatnonzero(taking_part.genes.keys == name.upper())):
         raise InputError(f"{gene} is constant here, or has no gene name, so it has no healthy range.")
     beyond = own_genes(analysis.cache, taking_part).log_bf[rows[0]] > analysis.settings.bf
@@ -46,10 +65,16 @@ def gene_band(analysis: Analysis, gene: str, window: Window | None = None) -> On
 
 
 def patient_grid(analysis: Analysis, pathway: str, window: Window | None = None) -> pd.DataFrame:
-    """A row per gene of the set and case: gene, subject, feature, score, beyond, difference, direction.
+    """One pathway's genes in each case, against the healthy range.
 
-    `score` is the log BF against the healthy range, and `difference` the log2 distance from the healthy course where
-    it is largest. The last "subject" is all cases together, by the shared BF. The best supported genes come first.
+    Args:
+        analysis: The study and its settings.
+        pathway: Its name.
+        window: A `Window`, or None for the whole time course.
+
+    Returns:
+        A row per gene and case: gene, subject, feature, score (log BF), beyond, direction, and difference (log2
+        from the healthy course, where it is largest). The last "subject" is all cases, by the shared BF.
     """
     taking_part, cache = analysis.participants(window), analysis.cache
     people, genes = taking_part.people, analysis.sets_within(taking_part.genes).genes_in(pathway)

@@ -1,19 +1,23 @@
 """Close-ups of an analysis: one pathway's genes, and one gene's curves."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from persgp_core.analysis import Analysis
+from persgp_core.errors import InputError
 from persgp_core.gp.comparison import Comparison
-from persgp_core.gp.curves import BAND_90
-from persgp_core.gp.windows import Window
 from persgp_core.methods.combined import pooled
+from persgp_core.reading.choices import CASE, CONTROL
 from persgp_core.results.directions import directions
 from persgp_core.runtime.arrays import Bools, Floats, Ints, peak
+from persgp_core.runtime.statistics import NORMAL_90
 from persgp_core.runtime.work import in_parallel
-from persgp_core.study.records import CASE, CONTROL
+from persgp_core.settings import Window
+from persgp_core.study.genes import features_named
+from persgp_core.study.windows import points_in
 
 JOINT = "joint"
 COMBINED = "all pooled"  # the name of the combined method among the pairs
@@ -53,11 +57,25 @@ def columns_of(analysis: Analysis, window: Window | None) -> list[Column]:
     ]
 
 
-def pathway_grid(analysis: Analysis, pathway: str, window: Window | None = None) -> pd.DataFrame:
-    """One row per gene and pair: gene, pair, feature, score, de, difference, direction.
+def gene_ranking(analysis: Analysis, window: Window | None) -> pd.DataFrame:
+    """Against the controls, then by the paper's scores where there are pairs."""
+    ranking = analysis.genes(window)
+    with suppress(InputError):
+        ranking = ranking.join(analysis.calls(window).ranking())
+    return ranking
 
-    `difference` is case minus control (log2) where their curves differ most. Genes DE in most pairs come first, and
-    the last "pair" is the combined method.
+
+def pathway_grid(analysis: Analysis, pathway: str, window: Window | None = None) -> pd.DataFrame:
+    """One pathway's genes in each of the paper's pairs.
+
+    Args:
+        analysis: The study and its settings.
+        pathway: Its name.
+        window: A `Window`, or None for the whole time course.
+
+    Returns:
+        A row per gene and pair: gene, pair, feature, score, de, direction, and difference (case minus control,
+        log2, where their curves differ most). The last "pair" is the combined method.
     """
     background = analysis.background(window)
     members = background.genes_in(pathway)
@@ -93,12 +111,14 @@ def curve_differences(analysis: Analysis, comparison: Comparison, features: Ints
     first, second = comparison.first.times, comparison.second.times
     shared = np.linspace(max(first.min(), second.min()), min(first.max(), second.max()), 12)
     if window is not None:
-        times = window.points[::5]
+        times = points_in(window)[::5]
     elif analysis.settings.baseline:
         times = shared[len(shared) // 2 :]  # centred curves always cross, and the later half tells where they went
     else:
         times = shared
-    case, control = (analysis.scorer.curves(side, times, features).mean for side in comparison.sides[:2])
+    case, control = (
+        analysis.scorer.curves(side, times, features).mean for side in (comparison.first, comparison.second)
+    )
     difference: Floats = (case - control).T
     return difference
 
@@ -111,8 +131,17 @@ class GeneCurves:
 
 
 def gene_curves(analysis: Analysis, gene: str, window: Window | None = None) -> GeneCurves:
-    """Points, curves and scores in each pair. Of a gene's features, each pair shows its highest scoring."""
-    features, study = analysis.features_named(gene), analysis.study
+    """Points, curves and scores in each pair. Of a gene's features, each pair shows its highest scoring.
+
+    Args:
+        analysis: The study and its settings.
+        gene: A gene or a feature.
+        window: A `Window`, or None for the whole time course.
+
+    Returns:
+        The tables `scores`, `points` and `curves`.
+    """
+    features, study = features_named(gene, analysis.study, analysis.gene_map()), analysis.study
     scores, points, curves = [], [], []
     for column in columns_of(analysis, window):
         feature = features[np.lexsort((-column.scores[features], ~column.de[features]))[:1]]
@@ -132,10 +161,10 @@ def gene_curves(analysis: Analysis, gene: str, window: Window | None = None) -> 
         times = np.linspace(np.nanmin(extent), np.nanmax(extent), _CURVE_POINTS)
         for group, side in zip((CASE, CONTROL, JOINT), column.comparison.sides, strict=True):
             fit = analysis.scorer.curves(side, times, feature)
-            bands = zip(times + column.origin, fit.mean[:, 0], BAND_90 * np.sqrt(fit.variance[:, 0]), strict=True)
+            bands = zip(times + column.origin, fit.mean[:, 0], NORMAL_90 * np.sqrt(fit.variance[:, 0]), strict=True)
             curves += [(column.name, group, time, mean, mean - half, mean + half) for time, mean, half in bands]
             if group != JOINT:
-                values = side.values(study, analysis.settings.baseline, feature)[:, 0]
+                values = side.values(analysis.settings.baseline, feature)[:, 0]
                 subjects = study.samples["subject"].iloc[side.columns]
                 visits = zip(subjects, subjects.index, side.times + column.origin, values, strict=True)
                 points += [(column.name, group, *visit) for visit in visits]

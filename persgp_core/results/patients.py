@@ -9,11 +9,11 @@ from persgp_core.analysis import Analysis
 from persgp_core.controls.band import gene_courses
 from persgp_core.controls.healthy_range import own_genes, standings
 from persgp_core.errors import InputError, listing
-from persgp_core.gp.windows import Window
 from persgp_core.pathways.themes import group_hits
+from persgp_core.reading.choices import CASE, CONTROL
 from persgp_core.results.directions import directions
 from persgp_core.runtime.arrays import Floats, peak
-from persgp_core.study.records import CASE, CONTROL
+from persgp_core.settings import Window
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,15 @@ def standing_table(analysis: Analysis, window: Window | None = None) -> tuple[pd
 
 
 def patient_pathways(analysis: Analysis, window: Window | None = None) -> pd.DataFrame:
-    """A row for each person and each pathway beyond the healthy range in them, cases first.
+    """Every pathway that is beyond the healthy range in anyone, cases first.
 
-    By subject and pathway: group, z, genes_beyond, other_cases, other_controls, only_here, genes. The others are
-    counted if they come near the limit too, so that `only_here` does not rest on a hair's breadth.
+    Args:
+        analysis: The study and its settings.
+        window: A `Window`, or None for the whole time course.
+
+    Returns:
+        By subject and pathway: group, z, genes_beyond, other_cases, other_controls, only_here, genes. Others
+        are counted if they come near the limit, so that `only_here` does not rest on a hair's breadth.
     """
     people = analysis.people(window)
     tables = {people.names[at]: _pathways_of(analysis, window, at) for at in _cases_first(people.is_case)}
@@ -53,6 +58,16 @@ def patient_pathways(analysis: Analysis, window: Window | None = None) -> pd.Dat
 
 
 def patient_profile(analysis: Analysis, subject: str, window: Window | None = None) -> PatientProfile:
+    """What is beyond the healthy range in one person.
+
+    Args:
+        analysis: The study and its settings.
+        subject: A case or a control.
+        window: A `Window`, or None for the whole time course.
+
+    Returns:
+        The tables `pathways` and `genes`, and the most of each that a control has.
+    """
     taking_part, threshold = analysis.participants(window), analysis.settings.bf
     people, background = taking_part.people, analysis.sets_within(taking_part.genes)
     if subject not in people.names:

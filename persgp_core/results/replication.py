@@ -43,7 +43,15 @@ def read_pathway_table(source: Source | pd.DataFrame) -> dict[str, "pd.Series[fl
 
 
 def replication(pathways: pd.DataFrame, other: "pd.Series[float]") -> Replication:
-    """The rank correlation of p-values, over the pathways that both studies tested."""
+    """The rank correlation of p-values, over the pathways that both studies tested.
+
+    Args:
+        pathways: From `Analysis.pathways`.
+        other: The other study's p-values, by pathway.
+
+    Returns:
+        `rho`, its `p`, and both studies' p-values as `pathways`.
+    """
     from scipy.stats import spearmanr
 
     theirs = other.set_axis(pd.Index(_keys(other.index.to_series())))

@@ -10,16 +10,18 @@ from scipy.special import ndtri
 from persgp_core.analysis import Analysis
 from persgp_core.controls.tables import findings
 from persgp_core.errors import InputError
-from persgp_core.gp.windows import Window
+from persgp_core.pathways.hits import PAPER, passing
 from persgp_core.runtime.statistics import false_discovery_rates
 from persgp_core.runtime.work import in_turn
+from persgp_core.settings import Window
+from persgp_core.study.windows import times_on
 
 
 def scan_windows(
     analysis: Analysis, count: int = 20, width: float | None = None, from_event: bool = False
 ) -> list[Window]:
     """Evenly spaced over the time that a typical person was followed. The default width is a ninth of it."""
-    times = [own for own in analysis.times_on(from_event).values() if not np.isnan(own).any()]
+    times = [own for own in times_on(analysis.study, from_event).values() if not np.isnan(own).any()]
     if all(len(own) == 1 for own in times):
         times = [np.concatenate(times)]
     start, end = float(np.median([own.min() for own in times])), float(np.median([own.max() for own in times]))
@@ -41,10 +43,16 @@ def scan_windows(
 def window_scan(
     analysis: Analysis, count: int = 20, width: float | None = None, from_event: bool = False
 ) -> pd.DataFrame:
-    """A row per window and pathway: pathway, start, end, z, p, fdr, pattern, log2_difference, onset.
+    """Slide a window along the study, with the test that decides the hits.
 
-    The test that decides the hits is used, and its FDR is over all windows and sets together. A pathway's onset is the
-    time of the last sample in its first window that passes: by then it has changed. It is empty if none does.
+    Args:
+        analysis: The study and its settings.
+        count, width: Of the windows. The default width is a ninth of the typical span.
+        from_event: Whether they slide towards the event.
+
+    Returns:
+        A row per window and pathway: pathway, start, end, z, p, fdr (over all of them), pattern,
+        log2_difference, and onset: the time of the last sample in the pathway's first window that passes.
     """
     windows = scan_windows(analysis, count, width, from_event)
     test = _paper_window if analysis.why_exploratory() else _window_against_controls
@@ -54,7 +62,7 @@ def window_scan(
         raise InputError("No window of the scan holds samples of 4 cases and 4 controls. Make the windows wider.")
     table = pd.concat(tables).reset_index()
     table["fdr"] = np.fmax(false_discovery_rates(table["p"].to_numpy()), table["fdr"])
-    first = table[table["fdr"] <= analysis.settings.fdr].groupby("pathway")["last_sample"].min()
+    first = table[passing(table, PAPER, analysis.settings.fdr)].groupby("pathway")["last_sample"].min()
     table["onset"] = first.reindex(table["pathway"]).to_numpy()
     return table.reindex(columns=["pathway", "start", "end", "z", "p", "fdr", "pattern", "log2_difference", "onset"])
 
@@ -79,5 +87,5 @@ def _paper_window(analysis: Analysis, window: Window) -> pd.DataFrame:
     rows = pd.DataFrame(columns, analysis.background(window).sets)
     if not calls.de.any():
         return rows
-    result = analysis.test(calls)
+    result = analysis.paper_test(window).result()
     return rows.assign(z=result.z, p=result.p)

@@ -7,12 +7,12 @@ import pandas as pd
 from persgp_core.analysis import Analysis
 from persgp_core.controls.tables import OWN_GENES, SAME_GENES
 from persgp_core.errors import counted, listing
-from persgp_core.gp.windows import Window
-from persgp_core.methods.peep.analysis import Peep
 from persgp_core.pathways.hits import CONFIRMED, EXPLORATORY, FDR_OF, PAPER, passing
 from persgp_core.pathways.names import readable
+from persgp_core.reading.choices import CASE, CONTROL
 from persgp_core.results.patients import PatientProfile
-from persgp_core.study.records import CASE, CONTROL, Study
+from persgp_core.settings import Window
+from persgp_core.study.records import Study
 
 
 def study_sentence(study: Study) -> str:
@@ -112,38 +112,3 @@ def scan_sentence(analysis: Analysis, scan: pd.DataFrame, windows: Sequence[Wind
         clock = f"{unit} from the event" if windows[0].from_event else unit
         sentence += f" The first is {readable(first['pathway'])}, by {first['onset']:.3g} {clock}."
     return f"{sentence} {exploratory_note(analysis, None)}".strip()
-
-
-def pool_sentence(peep: Peep) -> str:
-    perturbed = peep.profiles().sum()[peep.groups == CASE]
-    return (
-        f"A typical case perturbs {perturbed.median():,.0f} genes. "
-        f"The disease pool holds {counted(len(peep.pool()), 'gene')}, "
-        f"each perturbed in at least {peep.pool_threshold} of {counted(len(perturbed), 'case')}."
-    )
-
-
-def funnel_sentence(pathways: pd.DataFrame) -> str:
-    found = (pathways["bonferroni"] <= 0.05).groupby("group").sum()
-    parts = [f"{count:,} in the {group}s" for group, count in found.items()]
-    return f"Pathways that change over time more than other genes do: {' and '.join(parts)} (Bonferroni 0.05)."
-
-
-def lmms_sentence(tests: pd.DataFrame) -> str:
-    found = (tests[["fdr_time", "fdr_group", "fdr_group_time"]] <= 0.05).sum().to_list()
-    sentence = f"Of {counted(tests['p_time'].count(), 'feature')}, {found[0]:,} change over time"
-    if tests["p_group"].notna().any():
-        sentence += f", {found[1]:,} differ in level between the groups, and {found[2]:,} differ in trend"
-    return f"{sentence} (FDR 0.05)."
-
-
-def tcgsa_sentence(pathways: pd.DataFrame, groups: Sequence[str]) -> str:
-    what = (
-        f"differ in trend between the groups {listing(groups)}"
-        if len(groups) > 1
-        else f"change over time in the group {groups[0]}"
-    )
-    return (
-        f"{(pathways['fdr'] <= 0.05).sum():,} of {counted(len(pathways), 'set')} {what} (FDR 0.05, "
-        "Benjamini-Yekutieli)."
-    )

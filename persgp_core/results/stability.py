@@ -10,12 +10,12 @@ from persgp_core.analysis import Analysis
 from persgp_core.controls.participants import Participants, participants
 from persgp_core.controls.verdicts import verdicts, why_too_few
 from persgp_core.errors import InputError
-from persgp_core.gp.windows import Window
 from persgp_core.pathways.hits import CONTROLS, PAPER, passing
-from persgp_core.runtime.arrays import Floats
-from persgp_core.runtime.cache import Cache
+from persgp_core.runtime.cache import Arrays, Cache
 from persgp_core.runtime.statistics import false_discovery_rates
+from persgp_core.runtime.steps import stored_step
 from persgp_core.runtime.work import in_turn
+from persgp_core.settings import Window
 from persgp_core.study.pairing import shared_subjects
 from persgp_core.study.records import Study
 
@@ -35,39 +35,46 @@ def typical_noise(study: Study) -> float:
 def added_noise(
     analysis: Analysis, window: Window | None = None, levels: Sequence[float] = NOISE_LEVELS
 ) -> pd.DataFrame:
-    """By level (a multiple of the study's own noise): sd, Spearman's correlation of the sets' ranking with
-    the original, the number of hits, and how many of the original hits are kept.
+    """Repeat the analysis with more noise.
+
+    Args:
+        analysis: The study and its settings.
+        window: A `Window`, or None for the whole time course.
+        levels: Multiples of the study's own noise.
+
+    Returns:
+        By level: sd, spearman (of the sets' ranking), hits, and how many original hits are kept.
     """
-    original, study = _standing(analysis, window), analysis.study
-    unit = typical_noise(study)
+    rows = in_turn("Adding noise", lambda level: _with_noise(analysis, window, level), levels)
+    table = pd.DataFrame(rows, pd.Index(list(levels), name="level"))
+    return table.astype({"sd": float, "spearman": float, "hits": int, "kept": int})
 
-    def rerun(level: float) -> Floats:
-        noise = np.random.default_rng(analysis.settings.seed).standard_normal(study.values.T.shape).T
-        noisy = replace(analysis, study=replace(study, values=study.values + level * unit * noise), cache=Cache())
-        try:
-            table = _standing(noisy, window)
-        except InputError:  # the noise left no DE gene
-            return np.array([level * unit, np.nan, 0, 0])
-        spearman = table["strength"].rank().corr(original["strength"].rank())
-        return np.array(
-            [
-                level * unit,
-                spearman,
-                table["hit"].sum(),
-                table.index[table["hit"]].isin(original.index[original["hit"]]).sum(),
-            ]
+
+@stored_step
+def _with_noise(analysis: Analysis, window: Window | None, level: float) -> Arrays:
+    original, study, sd = _standing(analysis, window), analysis.study, level * typical_noise(analysis.study)
+    noise = np.random.default_rng(analysis.settings.seed).standard_normal(study.values.T.shape).T
+    try:
+        noisy = _standing(
+            replace(analysis, study=replace(study, values=study.values + sd * noise), cache=Cache()), window
         )
-
-    def stored(level: float) -> Floats:
-        return analysis.cache.store_array(("added noise", analysis, window, level), lambda: rerun(level))
-
-    rows = in_turn("Adding noise", stored, levels)
-    table = pd.DataFrame(rows, pd.Index(list(levels), name="level"), ["sd", "spearman", "hits", "kept"])
-    return table.astype({"hits": int, "kept": int})
+    except InputError:  # the noise left no DE gene
+        noisy = original.assign(strength=np.nan, hit=False)
+    hits, spearman = noisy.index[noisy["hit"]], noisy["strength"].rank().corr(original["strength"].rank())
+    row = {"sd": sd, "spearman": spearman, "hits": len(hits), "kept": original["hit"].reindex(hits).sum()}
+    return {name: np.array(value, dtype=float) for name, value in row.items()}
 
 
 def leave_one_pair_out(analysis: Analysis, window: Window | None = None) -> pd.DataFrame:
-    """Hits x pairs: the FDR without that pair, at the same threshold. Without pairs, each person is left out."""
+    """Repeat the deciding test without each pair, or with no pairs without each person.
+
+    Args:
+        analysis: The study and its settings.
+        window: A `Window`, or None for the whole time course.
+
+    Returns:
+        Hits x pairs: the FDR.
+    """
     if analysis.deciding_test(window) == PAPER:
         return _of_hits(analysis, window, _paper_without_each_pair(analysis, window))
     taking_part, pairs = analysis.participants(window), analysis.study.pairs
@@ -80,7 +87,7 @@ def leave_one_pair_out(analysis: Analysis, window: Window | None = None) -> pd.D
         raise InputError("With anyone left out, too few remain to test against controls. This check needs 5 against 5.")
 
     def without(names: set[str]) -> "pd.Series[float]":
-        fewer = participants(analysis.cache, analysis.study, people.without(names), analysis.gene_map())
+        fewer = participants(analysis.cache, taking_part.study, people.without(names), analysis.gene_map())
         return _controls_fdr(analysis, fewer)
 
     fdr = in_turn("Leaving each out", without, list(lost.values()))
@@ -88,14 +95,22 @@ def leave_one_pair_out(analysis: Analysis, window: Window | None = None) -> pd.D
 
 
 def across_thresholds(analysis: Analysis, window: Window | None = None) -> pd.DataFrame:
-    """Hits x BF thresholds from 2 to 10: the FDR. In a window, the paper's KL threshold follows."""
+    """Repeat the deciding test at BF 2 to 10. In a window, the paper's KL threshold follows.
+
+    Args:
+        analysis: The study and its settings.
+        window: A `Window`, or None for the whole time course.
+
+    Returns:
+        Hits x thresholds: the FDR.
+    """
 
     def at(threshold: int) -> "pd.Series[float]":
         moved = analysis.with_settings(bf=float(threshold), kl=None)
         if moved.deciding_test(window) == CONTROLS:
             return _controls_fdr(moved, moved.participants(window))
         calls, sets = moved.calls(window), moved.background(window).sets
-        return pd.Series(false_discovery_rates(moved.test(calls).p) if calls.de.any() else 1.0, sets)
+        return pd.Series(false_discovery_rates(moved.paper_test(window).result().p) if calls.de.any() else 1.0, sets)
 
     fdr = in_turn("Trying each threshold", at, BF_THRESHOLDS)
     return _of_hits(analysis, window, pd.concat(fdr, axis=1, keys=pd.Index(BF_THRESHOLDS, name="bf")))
@@ -122,8 +137,8 @@ def _paper_without_each_pair(analysis: Analysis, window: Window | None) -> pd.Da
     calls = analysis.calls(window)
     if len(calls.pairs) < 2:
         raise InputError("There is only one pair, so every hit rests on it. More pairs would make this check possible.")
-    informative, result = calls.informative(), analysis.test(calls, leave_out=True)
-    p = np.tile(analysis.test(calls).p, (len(calls.pairs), 1))  # a pair with no DE gene changes nothing
+    informative, result = calls.informative(), analysis.paper_test(window).result(leave_out=True)
+    p = np.tile(analysis.paper_test(window).result().p, (len(calls.pairs), 1))  # a pair with no DE gene changes nothing
     p[informative] = result.p_without.T
     fdr = [false_discovery_rates(without) for without in p]
     return pd.DataFrame(np.transpose(fdr), analysis.background(window).sets, calls.pairs)

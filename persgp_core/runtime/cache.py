@@ -13,9 +13,10 @@ import threading
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache, wraps
+from functools import cache
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast, get_type_hints
+from typing import Any, TypeVar, cast
+from weakref import WeakSet
 
 import diskcache
 import numpy as np
@@ -27,9 +28,9 @@ from numpy.typing import NDArray
 from persgp_core.runtime.digest import digest
 
 Value = TypeVar("Value")
-Inputs = ParamSpec("Inputs")
 Arrays = dict[str, NDArray[Any]]
 
+BORROWED = {"borrowed": True}  # marks a field whose memory belongs to someone else
 DISK_LIMIT = 2 * 1024**3
 MEMORY_LIMIT = 768 * 1024**2
 _DISK_FAULTS = (OSError, sqlite3.Error, diskcache.Timeout, zipfile.BadZipFile, ValueError, EOFError)
@@ -75,25 +76,39 @@ def _size(value: object) -> int:
     if isinstance(value, tuple | list):
         return sum(map(_size, value))
     if dataclasses.is_dataclass(value):
-        return _size(vars(value))
+        return sum(_size(getattr(value, own.name)) for own in dataclasses.fields(value) if own.metadata != BORROWED)
     if hasattr(value, "indices") and hasattr(value, "data"):
         return _size((value.indices, value.data))
     return sys.getsizeof(value)
 
 
 class Cache:
-    """`Cache()` remembers in memory only; `Cache(folder)` also survives a restart."""
+    """Keeps results, so that nothing is computed twice.
 
-    def __init__(self, folder: Path | None = None, disk_limit: int = DISK_LIMIT) -> None:
-        self.folder = folder
+    Args:
+        folder: Where they also survive a restart. Without it, nothing is written to disk.
+        disk_limit: In bytes. The oldest entries go first.
+    """
+
+    digest = "any cache"  # which cache a step is given never changes its result
+
+    def __init__(self, folder: str | os.PathLike[str] | None = None, disk_limit: int = DISK_LIMIT) -> None:
+        self.folder = None if folder is None else Path(folder).expanduser()
         self._disk_limit = disk_limit
         self._memory: LRUCache[str, object] = LRUCache(MEMORY_LIMIT, getsizeof=lambda value: _size(value) + 2000)
+        self._forget_threads()
+        self._disk = self._open()
+        _caches.add(self)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Cache, (self.folder, self._disk_limit)
+
+    def _forget_threads(self) -> None:
         self._lock = threading.Lock()
         self._computing: dict[str, threading.Event] = {}
-        self._disk = self._open()
 
     def remember(self, inputs: object, compute: Callable[[], Value]) -> Value:
-        """`compute()`, kept in memory. Threads that ask for the same thing share one computation."""
+        """For `steps`: `compute()`, kept in memory. Threads that ask for the same thing share one computation."""
         key = digest(inputs)
         while True:
             with self._lock:
@@ -126,9 +141,6 @@ class Cache:
             return arrays
 
         return self.remember(key, read_or_compute)
-
-    def store_array(self, inputs: object, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
-        return self.store(inputs, lambda: {"array": compute()})["array"]
 
     def disk_bytes(self) -> int:
         with suppress(*_DISK_FAULTS):
@@ -200,24 +212,12 @@ def _is_damage(fault: Exception) -> bool:
     return type(fault) is sqlite3.DatabaseError
 
 
-def step(function: Callable[Concatenate[Cache, Inputs], Value]) -> Callable[Concatenate[Cache, Inputs], Value]:
-    """Keep a function's results in memory. Its first argument is the cache, and the others are the key."""
-
-    @wraps(function)
-    def cached(cache: Cache, /, *inputs: Inputs.args, **named: Inputs.kwargs) -> Value:
-        key = (function.__module__, function.__name__, inputs, sorted(named.items()))
-        return cache.remember(key, lambda: function(cache, *inputs, **named))
-
-    return cached
+def _after_fork() -> None:
+    """A child has none of its parent's threads, so it must not wait for them."""
+    for own in _caches:
+        own._forget_threads()
 
 
-def stored_step(function: Callable[Concatenate[Cache, Inputs], Value]) -> Callable[Concatenate[Cache, Inputs], Value]:
-    """As `step`, and on disk too. The function returns a dataclass of arrays."""
-    record = get_type_hints(function)["return"]
-
-    @wraps(function)
-    def cached(cache: Cache, /, *inputs: Inputs.args, **named: Inputs.kwargs) -> Value:
-        key = (function.__module__, function.__name__, inputs, sorted(named.items()))
-        return cast(Value, record(**cache.store(key, lambda: dict(vars(function(cache, *inputs, **named))))))
-
-    return cached
+_caches: WeakSet[Cache] = WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

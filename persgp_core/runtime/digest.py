@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,16 @@ def _feed(hasher: Any, part: object) -> None:
     if isinstance(part, np.ndarray) and part.dtype != object:
         hasher.update(f"array{part.dtype}{part.shape}".encode())
         hasher.update(np.ascontiguousarray(part.T).data if part.size else b"")
-    elif isinstance(part, np.ndarray | pd.Index | pd.Series):
+    elif isinstance(part, np.ndarray | pd.Index):
         hasher.update(repr(part.tolist()).encode())
+    elif isinstance(part, pd.Series):
+        _feed(hasher, (part.index, part.to_numpy()))
+    elif isinstance(part, Mapping):
+        _feed(hasher, sorted(part.items(), key=lambda item: str(item[0])))
+    elif isinstance(part, slice):
+        _feed(hasher, (part.start, part.stop, part.step))
     elif isinstance(part, pd.DataFrame):
-        _feed(hasher, (part.index, part.columns, [column for _, column in part.items()]))
+        _feed(hasher, (part.index, part.columns, [column.to_numpy() for _, column in part.items()]))
     elif isinstance(part, tuple | list):
         hasher.update(f"sequence{len(part)}".encode())
         for item in part:

@@ -1,4 +1,4 @@
-"""Adjustment of p-values for multiple testing."""
+"""The statistics that every method shares."""
 
 from typing import Literal
 
@@ -20,3 +20,6 @@ def false_discovery_rates(p: Floats, method: Literal["bh", "by"] = "bh") -> Floa
     adjusted = np.full(len(p), np.nan)
     adjusted[order] = np.minimum(np.minimum.accumulate(scaled[::-1])[::-1], 1)
     return adjusted
+
+
+NORMAL_90 = 1.6448536269514722  # 90% of a normal distribution lies within so many sd of its mean

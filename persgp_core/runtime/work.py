@@ -6,16 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar, cast
+from typing import TypeVar
 
-import numba
-import numpy as np
-from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 Watcher = Callable[[str, float], None]
 
 WORKERS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 16)
@@ -30,21 +26,17 @@ def _start_worker() -> None:
     threadpool_limits(1, user_api="blas")
 
 
-_pool = ThreadPoolExecutor(WORKERS, thread_name_prefix="persgp", initializer=_start_worker)
+_pool: ThreadPoolExecutor
 
 
-def compiled(function: Kernel) -> Kernel:
-    """Compile an inner loop with Numba on first use. It releases the GIL, so threads can share it."""
-    fast = {"reassoc", "contract", "nsz", "arcp"}  # NaN and infinity keep their meaning
-    return cast(Kernel, numba.njit(function, nogil=True, cache=True, fastmath=fast, error_model="numpy"))
+def _start_pool() -> None:
+    global _pool
+    _pool = ThreadPoolExecutor(WORKERS, thread_name_prefix="persgp", initializer=_start_worker)
 
 
-@compiled
-def aligned_rows(rows: int, width: int, dtype: type[np.number[Any]]) -> NDArray[Any]:
-    """An uninitialised array that starts on a cache line; vector loads that straddle two take twice as long."""
-    space = np.empty(rows * width + 16, dtype)
-    start = np.intp((64 - np.intp(space.ctypes.data % 64)) % 64 // space.itemsize)
-    return space[start : start + rows * width].reshape(rows, width)
+_start_pool()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_start_pool)  # a child would wait for ever for its parent's threads
 
 
 @contextmanager

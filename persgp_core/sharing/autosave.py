@@ -17,6 +17,7 @@ from persgp_core.errors import InputError
 from persgp_core.reading.source import stored_file
 from persgp_core.runtime.cache import make_private
 from persgp_core.runtime.digest import digest
+from persgp_core.sharing.pins import inputs_digest
 from persgp_core.sharing.project_contents import Project, data_members, project_of, state_members
 from persgp_core.sharing.project_files import damage_explained, unzipped, write_atomically, zipped
 
@@ -48,7 +49,12 @@ class Shelf:
     def save(self, tab: str, project: Project, view: dict[str, Any]) -> None:
         analysis, members = project.analysis, state_members(project)
         data = digest(analysis.study.dataset.matrix, analysis.gene_sets)[:24]
-        state = digest(data, analysis, [(pin.title, pin.note, pin.context) for pin in project.pins])
+        state = digest(
+            data,
+            inputs_digest(analysis),
+            analysis.settings,
+            [(pin.title, pin.note, pin.context) for pin in project.pins],
+        )
         label = {"name": analysis.study.name, "pins": len(project.pins), "state": state, "data": data, "view": view}
         with _lock:
             try:

@@ -1,28 +1,29 @@
 """Findings that a user has pinned, and the ones that stand in where there are none."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from persgp_core.analysis import Analysis
 from persgp_core.charts import peep as peep_charts
 from persgp_core.charts import quality
 from persgp_core.charts.design import timeline
 from persgp_core.charts.figure import Figure, Recipe
-from persgp_core.charts.views import draw, pathway_themes
-from persgp_core.errors import InputError, listing
-from persgp_core.gp.windows import Window
-from persgp_core.method_settings import METHOD_TITLES
+from persgp_core.charts.views import draw
+from persgp_core.errors import InputError
+from persgp_core.methods.catalogue import OTHER_METHODS
 from persgp_core.methods.peep.analysis import Peep
+from persgp_core.methods.peep.output import sentence as pool_sentence
 from persgp_core.pathways.hits import CONTROLS, GENES_OF
 from persgp_core.results.caveats import warnings
-from persgp_core.results.sentences import exploratory_note, hits_sentence, period, pool_sentence, study_sentence
+from persgp_core.results.sentences import exploratory_note, hits_sentence, period, study_sentence
+from persgp_core.results.themes import pathway_themes
 from persgp_core.runtime.digest import digest
 from persgp_core.runtime.work import in_turn
-from persgp_core.settings import Settings
+from persgp_core.settings import Settings, Window
 from persgp_core.study.quality import sample_quality
 
 PERSONALISED, STUDY = "personalised", "study"
-_SETTING_NAMES = {"bf": "BF threshold", "kl": "KL threshold", "fdr": "FDR cut-off", "min_size": "smallest set"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +40,10 @@ class Pin:
 
     def changes_since(self, analysis: Analysis) -> list[str]:
         then, now = _relevant(self.settings, self.scope), _relevant(analysis.settings, self.scope)
-        changes = [f"{name} {_shown(then[name])} → {_shown(now[name])}" for name in now if then[name] != now[name]]
-        return changes + ["the study, its pairs or the gene sets"] * (self.inputs != inputs_digest(analysis))
+        changes = [f"{name} {then[name]} → {now[name]}" for name in now if then[name] != now[name]]
+        if self.inputs != inputs_digest(analysis):
+            changes.append("the study, its pairs or the gene sets")
+        return changes
 
     def caveat(self, analysis: Analysis) -> str:
         """Whether the pathways were exploratory when this was pinned."""
@@ -55,26 +58,15 @@ class Pin:
 
 
 def inputs_digest(analysis: Analysis) -> str:
-    return digest(analysis.study, analysis.study.pairs, analysis.gene_sets)
+    return digest(analysis.study.measurements, analysis.study.pairs, analysis.gene_sets)
 
 
-def _relevant(settings: Settings, scope: str) -> dict[str, object]:
-    values = asdict(settings)
+def _relevant(settings: Settings, scope: str) -> dict[str, str]:
     if scope == PERSONALISED:
-        values = {
-            name: value for name, value in values.items() if not isinstance(value, dict) and name != "windows"
-        } | values["priors"]
-    else:
-        values = values[scope] | {name: values[name] for name in ("seed", "min_size")} if scope in METHOD_TITLES else {}
-    return {_SETTING_NAMES.get(name, name.replace("_", " ")): value for name, value in values.items()}
-
-
-def _shown(value: object) -> str:
-    if isinstance(value, tuple):
-        return listing(value) or "all"
-    if isinstance(value, bool):
-        return "on" if value else "off"
-    return "automatic" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+        return settings.described() | settings.priors.described()
+    if scope not in OTHER_METHODS:
+        return {}
+    return settings.of_method(scope).described() | dict(settings.part(scope).described())
 
 
 def _context(analysis: Analysis, window: Window | None, scope: str) -> str:
@@ -82,9 +74,8 @@ def _context(analysis: Analysis, window: Window | None, scope: str) -> str:
     if scope == STUDY:
         return analysis.study.name
     if scope != PERSONALISED:
-        usual = _relevant(Settings(), scope)
-        own = [f"{name} {_shown(value)}" for name, value in _relevant(settings, scope).items() if value != usual[name]]
-        return f"{analysis.study.name}, {METHOD_TITLES[scope]}, {', '.join(own) or 'default settings'}"
+        own = settings.part(scope).changed() + settings.of_method(scope).changed()
+        return f"{analysis.study.name}, {OTHER_METHODS[scope].title}, {', '.join(own) or 'default settings'}"
     kl = "" if window is None else f", KL {settings.kl:g}" if settings.kl else ", KL derived"
     return f"{analysis.study.name}, {period(analysis, window)}, BF {settings.bf:g}{kl}, FDR {settings.fdr:g}"
 
@@ -98,14 +89,34 @@ def pin_of(
 
 
 def pin_pathway(analysis: Analysis, pathway: str, note: str = "", window: Window | None = None) -> Pin:
-    """Its genes in each case, or in each pair where the paper's test decides."""
+    """Its genes in each case, or in each pair where the paper's test decides.
+
+    Args:
+        analysis: The study and its settings.
+        pathway: Its name.
+        note: Shown with the chart.
+        window: A `Window`, or None for the whole time course.
+
+    Returns:
+        A pin for the report, the slides or a project.
+    """
     return pin_of(
         analysis, draw(analysis, Recipe("pathway", window, pathway, test=analysis.deciding_test(window))), note
     )
 
 
 def pin_gene(analysis: Analysis, gene: str, note: str = "", window: Window | None = None) -> Pin:
-    """Its curves in each pair, or with no pairs its course on the healthy band."""
+    """Its curves in each pair, or with no pairs its course on the healthy band.
+
+    Args:
+        analysis: The study and its settings.
+        gene: A gene or a feature.
+        note: Shown with the chart.
+        window: A `Window`, or None for the whole time course.
+
+    Returns:
+        A pin for the report, the slides or a project.
+    """
     return pin_of(analysis, draw(analysis, Recipe("gene" if analysis.study.pairs else "band", window, gene)), note)
 
 
@@ -115,6 +126,13 @@ def at_threshold(pin: Pin, analysis: Analysis, bf: float) -> Pin:
     moved = replace(analysis, settings=replace(pin.settings, bf=bf, kl=None))
     redrawn = pin_of(moved, draw(moved, pin.figure.recipe), pin.note)
     return redrawn if pin.title == pin.figure.title else replace(redrawn, title=pin.title)
+
+
+def methods_shown(analysis: Analysis, pins: Sequence[Pin]) -> list[str]:
+    """The keys of the other methods in a report. By default PEEP joins where there is no time course."""
+    if pins:
+        return [key for key in OTHER_METHODS if key in {pin.scope for pin in pins}]
+    return [] if analysis.study.has_time else ["peep"]
 
 
 def default_pins(analysis: Analysis) -> list[Pin]:
@@ -136,7 +154,7 @@ def default_pins(analysis: Analysis) -> list[Pin]:
 
     with suppress(InputError):
         in_turn("Drawing the findings", add, _default_recipes(analysis))
-    return pins if study.has_time else pins + _peep_pins(analysis)
+    return pins + _peep_pins(analysis) if methods_shown(analysis, ()) else pins
 
 
 def _default_recipes(analysis: Analysis) -> list[Recipe]:

@@ -19,15 +19,17 @@ from persgp_core.analysis import Analysis
 from persgp_core.charts.figure import Figure, Recipe
 from persgp_core.errors import InputError
 from persgp_core.reading import limits
+from persgp_core.reading.choices import CASE, CONTROL, Choices, Pair, Scale
 from persgp_core.reading.formats.parquet import read_arrow
 from persgp_core.reading.gene_sets import GeneSets
+from persgp_core.reading.records import Dataset, Matrix
 from persgp_core.reading.sheet_columns import guess_columns
 from persgp_core.reading.source import File
 from persgp_core.runtime.installation import VERSION
 from persgp_core.settings import Settings
 from persgp_core.sharing.pins import PERSONALISED, Pin, inputs_digest
 from persgp_core.study.build import build_study, revise
-from persgp_core.study.records import CASE, CONTROL, Choices, Dataset, Matrix, Pair, Scale, Study
+from persgp_core.study.records import Study
 
 FORMAT_VERSION = 1
 MANIFEST = "project.json"

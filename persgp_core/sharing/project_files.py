@@ -21,10 +21,25 @@ def project_bytes(project: Project) -> bytes:
 
 
 def save_project(path: str | Path, analysis: Analysis, pins: Sequence[Pin] = ()) -> None:
+    """Write data, settings and pins to one file. An older file stays whole until the new one is.
+
+    Args:
+        path: By custom, ending in .persgp.
+        analysis: The study and its settings.
+        pins: Kept with it.
+    """
     write_atomically(Path(path), project_bytes(Project(analysis, tuple(pins))))
 
 
 def open_project(source: Source) -> Project:
+    """Read a project file.
+
+    Args:
+        source: Its path.
+
+    Returns:
+        Its `analysis` and `pins`.
+    """
     file = stored_file(source)
     with damage_explained(file.name):
         return project_of(file.name, unzipped(file))

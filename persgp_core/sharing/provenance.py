@@ -1,20 +1,18 @@
 """How the results came about: a methods paragraph, and the command that repeats them."""
 
 import shlex
-from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import replace
 
 from persgp_core.analysis import Analysis
 from persgp_core.controls.labellings import labellings_of
 from persgp_core.errors import InputError, counted, listing
-from persgp_core.gp.priors import Priors
+from persgp_core.reading.choices import CASE, CONTROL, Choices
 from persgp_core.reading.gene_set_files import BUNDLED
 from persgp_core.reading.sheet_columns import guess_columns
 from persgp_core.results.sentences import exploratory_note
 from persgp_core.runtime.installation import VERSION
-from persgp_core.settings import Settings
+from persgp_core.settings import NULLS, Priors
 from persgp_core.sharing.csv_files import safe_file_name
-from persgp_core.study.records import CASE, CONTROL, Choices
 
 REFERENCES = {
     "Somani et al. 2020": "Somani J, Ramchandran S, Lähdesmäki H (2020). A personalised approach for identifying "
@@ -41,9 +39,11 @@ def methods_paragraph(analysis: Analysis) -> str:
     if len(analysis.study.labels) < 2:
         return opening
     sentences = [opening, *_against_controls(analysis)]
-    with suppress(InputError):  # the study has no paired analysis to describe
-        sentences += [*_scoring(analysis), *_testing(analysis)]
-    return " ".join(sentences)
+    try:
+        analysis.background()
+    except InputError as error:
+        return " ".join([*sentences, f"The paper's test was not run. {error}"])
+    return " ".join([*sentences, *_scoring(analysis), *_windows(analysis), *_testing(analysis)])
 
 
 def _against_controls(analysis: Analysis) -> list[str]:
@@ -91,29 +91,36 @@ def _scoring(analysis: Analysis) -> list[str]:
             f"The priors had length spread {priors.length_spread:.3g}, signal scale {priors.signal_scale:g} and "
             f"noise scale {priors.noise_scale:g}."
         )
-    if thresholds := [f"{analysis.threshold(window):.4g} ({analysis.name_of(window)})" for window in settings.windows]:
-        origin = "set by hand" if settings.kl else "derived from that threshold"
-        sentences.append(
-            "In time windows the symmetric Kullback-Leibler divergence had to exceed "
-            f"{listing(thresholds, 99)}, {origin}, and the two curves had to part."
+    return sentences
+
+
+def _windows(analysis: Analysis) -> list[str]:
+    thresholds, sentences = [], []
+    for window in analysis.settings.windows:
+        try:
+            analysis.calls(window)
+            thresholds.append(f"{analysis.threshold(window):.4g} ({analysis.name_of(window)})")
+        except InputError as error:
+            sentences.append(f"The window {analysis.name_of(window)} could not be used. {error}")
+    if thresholds:
+        origin = "set by hand" if analysis.settings.kl else "derived from that threshold"
+        sentences.insert(
+            0,
+            f"In time windows the symmetric Kullback-Leibler divergence had to exceed {listing(thresholds, 99)}, "
+            f"{origin}, and the two curves had to part.",
         )
     return sentences
 
 
 def _testing(analysis: Analysis) -> list[str]:
     settings, count = analysis.settings, len(analysis.background().sets)
-    exchanged = (
-        "genes within strata of expression level and probe count"
-        if settings.null == "matched"
-        else "all feature labels"
-    )
     return [
         f"{counted(count, 'gene set')} with at least {settings.min_size} tested genes "
         f"({_collections(analysis)}) "
         "were scored by the adjusted geometric mean over pairs and tested by up to "
         f"{settings.permutation_budget(count):,} "
-        f"permutations of {exchanged} (seed {settings.seed}; early stopping after Besag and Clifford 1991), at a false "
-        f"discovery rate of {settings.fdr:g} (Benjamini and Hochberg 1995)."
+        f"permutations of {NULLS[settings.null].exchanged} (seed {settings.seed}; early stopping after Besag and "
+        f"Clifford 1991), at a false discovery rate of {settings.fdr:g} (Benjamini and Hochberg 1995)."
     ]
 
 
@@ -127,53 +134,32 @@ def reproducing_command(analysis: Analysis) -> str:
     ):
         return shlex.join(["persgp", "run", project_file_name(analysis), "--out", "results"])
     words = ["persgp", "run", dataset.files["expression"], dataset.files["samples"]]
-    options: list[tuple[str, object]] = [
-        (name, value) for name, value in dataset.files.items() if name not in ("expression", "samples")
-    ]
-    options += [("gene-sets", origins[name]) for name in collections]
-    options += [*_input_options(analysis), *_analysis_options(analysis.settings), ("out", "results")]
-    for name, value in options:
-        text = f"{value:.15g}" if isinstance(value, float) else str(value)
-        words += (
-            [f"--{name}"]
-            if value is True
-            else [f"--{name}={text}"]
-            if text.startswith("-") or name == "window"
-            else [f"--{name}", text]
-        )
-    return shlex.join(words)
+    for name, value in dataset.files.items():
+        if name not in ("expression", "samples"):
+            words += [f"--{name}", value]
+    for name in collections:
+        words += ["--gene-sets", origins[name]]
+    settings = analysis.settings
+    words += _resolved_choices(analysis).as_options() + [window.as_option() for window in settings.windows]
+    words += settings.as_options(always=("bf", "seed")) + settings.priors.as_options()
+    return shlex.join([*words, "--out", "results"])
 
 
 def project_file_name(analysis: Analysis) -> str:
     return safe_file_name(f"{analysis.study.name}.persgp")
 
 
-def _input_options(analysis: Analysis) -> list[tuple[str, object]]:
-    study, choices, usual = analysis.study, analysis.study.dataset.choices, Choices()
+def _resolved_choices(analysis: Analysis) -> Choices:
+    """With the guesses that matter most spelt out, and without what any run would find by itself."""
+    study, choices = analysis.study, analysis.study.dataset.choices
     guessed = guess_columns(study.dataset.sheet, {})
-    options: list[tuple[str, object]] = [
-        ("column", f"{role}={name or ''}") for role, name in choices.columns.items() if name != guessed[role]
-    ]
-    options += [(group, study.labels[group]) for group in (CASE, CONTROL) if study.labels.get(group, group) != group]
-    options += [("time-unit", study.time_unit)] * bool(study.time_unit) + [("scale", study.scale)]
-    for name in ("date_origin", "design", "controls_per_case"):
-        options += [(name.replace("_", "-"), getattr(choices, name))] * (getattr(choices, name) != getattr(usual, name))
-    if choices.match_on is not None:
-        options += [("match-on", name) for name in choices.match_on or [""]]
-    if choices.pairs is not None:
-        options += [("pair", f"{pair.name}={pair.case}:{','.join(pair.controls)}") for pair in choices.pairs]
-    return options + [("drop", name) for name in study.dropped]
-
-
-def _analysis_options(settings: Settings) -> list[tuple[str, object]]:
-    options: list[tuple[str, object]] = [
-        ("before-event", -w.start)
-        if w.from_event and w.end == 0
-        else ("around-event" if w.from_event else "window", f"{w.start:.15g}:{w.end:.15g}")
-        for w in settings.windows
-    ]
-    options += [("bf", settings.bf), ("seed", settings.seed)]
-    now, usual = (vars(own) | asdict(own.priors) for own in (settings, Settings()))
-    names = ["kl", "fdr", "null", "permutations", "min_size", "baseline", *asdict(settings.priors)]
-    options += [(name.replace("_", "-"), now[name]) for name in names if now[name] != usual[name]]
-    return options + [("no-specificity", True)] * (not settings.specificity)
+    case, control = (None if study.labels.get(group) == group else study.labels.get(group) for group in (CASE, CONTROL))
+    return replace(
+        choices,
+        columns={role: name for role, name in choices.columns.items() if name != guessed[role]},
+        case=case,
+        control=control,
+        time_unit=study.time_unit,
+        scale=study.scale,
+        dropped=study.dropped,
+    )

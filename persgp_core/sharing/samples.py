@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError, listing
-from persgp_core.gp.windows import Window
-from persgp_core.reading.datasets import load_study
 from persgp_core.reading.gene_set_files import BUNDLED, load_gene_sets
+from persgp_core.runtime.cache import Cache
 from persgp_core.runtime.installation import SAMPLE_DATA
-from persgp_core.settings import Settings
+from persgp_core.runtime.steps import step
+from persgp_core.settings import Settings, Window
+from persgp_core.study.build import load_study
 from persgp_core.study.records import Study
 from persgp_core.study.simulation import simulate
 
@@ -61,7 +62,19 @@ SAMPLES = {
 
 
 def open_sample(name: str) -> Analysis:
-    """A bundled study, with its gene sets and windows."""
+    """A bundled study, with its gene sets and windows.
+
+    Args:
+        name: "flu", "tb" or "simulated".
+
+    Returns:
+        An analysis of it.
+    """
     if name not in SAMPLES:
         raise InputError(f"There is no sample study {name!r}. Choose one of {listing(SAMPLES)}.")
     return SAMPLES[name].load()
+
+
+@step
+def cached_sample(cache: Cache, name: str) -> Analysis:
+    return open_sample(name)

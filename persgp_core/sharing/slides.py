@@ -22,6 +22,15 @@ _INK, _QUIET = "1C2128", "59636E"
 
 
 def slide_deck(analysis: Analysis, pins: Sequence[Pin] = ()) -> bytes:
+    """A slide per finding.
+
+    Args:
+        analysis: The study and its settings.
+        pins: The findings to show; by default, the leading ones.
+
+    Returns:
+        The PowerPoint file's bytes.
+    """
     import pptx
     from pptx.util import Emu
 

@@ -9,10 +9,8 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.analysis import Analysis
-from persgp_core.charts.views import pathway_themes
 from persgp_core.errors import InputError, listing
-from persgp_core.gp.windows import TIME_COURSE, Window
-from persgp_core.methods.catalogue import PAPER_METHODS, PERSONALISED
+from persgp_core.methods.catalogue import PERSONALISED
 from persgp_core.methods.combined import combined_method
 from persgp_core.methods.rank_product import rank_product_method
 from persgp_core.results import stability
@@ -20,12 +18,12 @@ from persgp_core.results.agreement import compare_methods
 from persgp_core.results.pairs import pathways_by_pair
 from persgp_core.results.patients import patient_pathways
 from persgp_core.results.prediction import leave_one_visit_out
+from persgp_core.results.themes import pathway_themes
+from persgp_core.settings import TIME_COURSE, Window
 from persgp_core.sharing.summary import resolved_settings, study_summary
 from persgp_core.study.matching import chosen_covariates, match_quality
 
 Result = TypeVar("Result")
-PATHWAY_COLUMNS = ["size", "score", "z", "p", "fdr", "specificity_p", "genes", "status", "collection"]
-PATHWAY_COLUMNS += ["specificity_fdr", "pattern", "log2_difference", "cases", "leading_genes"]
 
 
 def per_analysis(analysis: Analysis, step: Callable[[Window | None], Result], notes: list[str]) -> dict[str, Result]:
@@ -59,7 +57,7 @@ def score_tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
 
 def pathway_tables(analysis: Analysis, notes: list[str]) -> dict[str, pd.DataFrame]:
     tables = {
-        "pathways": _stacked(analysis, Analysis.pathways, notes)[PATHWAY_COLUMNS],
+        "pathways": _stacked(analysis, Analysis.pathways, notes),
         "themes": _stacked(analysis, pathway_themes, [])[["theme", "z", "fdr", "status", "specificity_fdr", "pattern"]],
     }
     return tables | _those_possible(analysis, pathways_by_pair=pathways_by_pair, patient_pathways=patient_pathways)
@@ -83,12 +81,15 @@ def pair_table(analysis: Analysis) -> pd.DataFrame:
 
 
 def comparison_tables(analysis: Analysis, notes: list[str]) -> dict[str, pd.DataFrame]:
-    agreement = compare_methods(analysis, PAPER_METHODS if analysis.study.pairs else [PERSONALISED])
-    notes += [note for note in agreement.notes if not note.startswith(PERSONALISED)]
+    agreement = compare_methods(analysis, None if analysis.study.pairs else [PERSONALISED.title])
+    # What is said of the main analysis has been said already.
+    notes += [note for note in agreement.notes if not note.startswith(PERSONALISED.title)]
     tables = {"hit_counts": agreement.counts(), "overlaps": agreement.overlaps()}
     tables |= _those_possible(analysis, combined=combined_method, rank_product=rank_product_method)
     return tables | {
-        "hits_by_analysis": agreement.hits_by("analysis", method=PERSONALISED).loc[lambda hits: hits.sum(axis=1) > 0]
+        "hits_by_analysis": agreement.hits_by("analysis", method=PERSONALISED.title).loc[
+            lambda hits: hits.sum(axis=1) > 0
+        ]
     }
 
 
@@ -124,13 +125,12 @@ def settings_table(analysis: Analysis) -> pd.DataFrame:
     )
 
 
-def all_tables(analysis: Analysis, notes: list[str]) -> dict[str, pd.DataFrame]:
+def all_tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
     """Those that this study can give without the slow checks."""
     tables: dict[str, pd.DataFrame] = {}
-    with suppress(InputError):
-        tables |= pathway_tables(analysis, notes) | comparison_tables(analysis, notes)
-    with suppress(InputError):
-        tables |= gene_tables(analysis, notes)
+    for group in (pathway_tables, comparison_tables, gene_tables):
+        with suppress(InputError):
+            tables |= group(analysis, [])
     with suppress(InputError):
         tables |= score_tables(analysis) | {"pairs": pair_table(analysis)}
-    return tables | {"samples": analysis.study.samples, "settings": settings_table(analysis)}
+    return tables

@@ -6,12 +6,12 @@ from datetime import date
 from pathlib import Path
 
 from persgp_core.analysis import Analysis
-from persgp_core.charts.views import by_theme, themes_of
 from persgp_core.errors import InputError
 from persgp_core.pathways.hits import CONTROLS
 from persgp_core.pathways.names import readable
 from persgp_core.results.caveats import caveats, warnings
 from persgp_core.results.sentences import hits_sentence, study_sentence
+from persgp_core.results.themes import by_theme, themes_of
 from persgp_core.sharing import provenance
 from persgp_core.sharing.pins import Pin, default_pins
 from persgp_core.sharing.summary import versions
@@ -21,6 +21,15 @@ _MOST_THEMES = 100
 
 
 def html_report(analysis: Analysis, pins: Sequence[Pin] = ()) -> bytes:
+    """The report: one page that works offline.
+
+    Args:
+        analysis: The study and its settings.
+        pins: The findings to show; by default, the leading ones.
+
+    Returns:
+        The HTML file's bytes.
+    """
     import jinja2
     import vl_convert
 

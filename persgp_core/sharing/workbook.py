@@ -1,27 +1,50 @@
 """All tables as one Excel workbook, in which text stays text."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from persgp_core.analysis import Analysis
+from persgp_core.errors import InputError
+from persgp_core.methods.catalogue import OTHER_METHODS
 from persgp_core.runtime.arrays import blocks
 from persgp_core.runtime.work import in_turn
 from persgp_core.sharing.csv_files import flat
-from persgp_core.sharing.tables import all_tables
+from persgp_core.sharing.pins import Pin, methods_shown
+from persgp_core.sharing.tables import all_tables, settings_table
 
 _MOST_ROWS = 1_048_575  # Excel's limit, less the header
 
 
-def excel_workbook(analysis: Analysis, tables: Mapping[str, pd.DataFrame] | None = None) -> bytes:
+def excel_workbook(analysis: Analysis, pins: Sequence[Pin] = ()) -> bytes:
+    """The result tables, with those of every other method that the report shows.
+
+    Args:
+        analysis: The study and its settings.
+        pins: The findings to show; by default, the leading ones.
+
+    Returns:
+        The Excel file's bytes.
+    """
+    return workbook_of(analysis, all_tables(analysis), pins)
+
+
+def workbook_of(analysis: Analysis, results: Mapping[str, pd.DataFrame], pins: Sequence[Pin]) -> bytes:
+    """The `results`, the tables of every other method that the report shows, and the design."""
     import xlsxwriter
 
+    tables = dict(sorted(results.items(), key=lambda named: named[0] != "pathways"))
+    for key in methods_shown(analysis, pins):
+        with suppress(InputError):  # the study has changed since that pin, and no longer suits the method
+            tables |= {f"{key} {name}": table for name, table in OTHER_METHODS[key].output(analysis).tables.items()}
+    tables |= {"samples": analysis.study.samples, "settings": settings_table(analysis)}
     sheets = [
         (name if part.start == 0 else f"{name} {part.start // _MOST_ROWS + 1}", table.iloc[part])
-        for name, table in (tables or all_tables(analysis, [])).items()
+        for name, table in tables.items()
         for part in blocks(len(table), _MOST_ROWS)
     ]
     # In memory, so that no patient data passes through a temporary folder.

@@ -2,22 +2,55 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from persgp_core.errors import InputError, counted, listing
+from persgp_core.reading.choices import CASE, CONTROL, Choices, Pair
+from persgp_core.reading.datasets import Input, read_dataset
+from persgp_core.reading.records import Dataset
 from persgp_core.study.matching import chosen_covariates, proposed_pairs
 from persgp_core.study.pairing import checked_pairs, pairing_notes, pairs_of_labels
-from persgp_core.study.records import CASE, CONTROL, Choices, Dataset, Design, Pair, Scale, Study, TimeUnit
+from persgp_core.study.records import Study
 from persgp_core.study.scale import guess_scale, to_log2
 from persgp_core.study.sheet import read_visits
 
 
+def load_study(
+    expression: Input,
+    samples: Input | None = None,
+    annotation: Input | None = None,
+    *,
+    name: str | None = None,
+    **choices: Any,
+) -> Study:
+    """Read a study from paths or data frames.
+
+    Args:
+        expression: Features x samples.
+        samples: The sample sheet. Without it, one is drafted from the sample names.
+        annotation: Maps features to genes.
+        name: What reports call the study.
+        choices: case, control, time_unit, scale, pairs and the others in docs/python.md.
+
+    Returns:
+        The study, with a note on each guess.
+    """
+    dataset = read_dataset(expression, samples, annotation, Choices(**choices))
+    study = build_study(replace(dataset, name=name or dataset.name))
+    check_dropped(study, dataset.choices.dropped)
+    return study
+
+
+def check_dropped(study: Study, names: Sequence[str]) -> None:
+    if unknown := sorted(set(names) - set(study.dropped)):
+        raise InputError(f"Cannot drop {listing(unknown)}: no sample, subject or pair has that name. Check it.")
+
+
 def build_study(dataset: Dataset) -> Study:
     choices, matrix = dataset.choices, dataset.matrix
-    _check(choices)
     notes = list(matrix.notes)
     visits = read_visits(dataset, notes)
     dropped = set(choices.dropped)
@@ -73,7 +106,15 @@ def build_study(dataset: Dataset) -> Study:
 
 
 def revise(study: Study, **choices: Any) -> Study:
-    """The same data under other `Choices`, such as `pairs=...`, `dropped=...` or `scale=...`."""
+    """The same data under other choices.
+
+    Args:
+        study: It is left as it is.
+        choices: As for `load_study`, such as `pairs=...`, `dropped=...` or `scale=...`.
+
+    Returns:
+        Another study.
+    """
     return build_study(replace(study.dataset, choices=replace(study.dataset.choices, **choices)))
 
 
@@ -97,15 +138,3 @@ def _pairs(
             f"so cases were matched to controls on {listing([*covariates, 'sampling times'])}."
         )
     return pairs, tuple(covariates)
-
-
-def _check(choices: Choices) -> None:
-    for what, value, allowed in (
-        ("time unit", choices.time_unit or "days", get_args(TimeUnit)),
-        ("scale", choices.scale, get_args(Scale)),
-        ("design", choices.design, get_args(Design)),
-    ):
-        if value not in allowed:
-            raise InputError(f"The {what} {value!r} is unknown. Choose one of {listing(allowed)}.")
-    if choices.controls_per_case < 1:
-        raise InputError("Each case needs at least one control. Ask for 1 or more controls per case.")

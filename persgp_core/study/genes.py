@@ -11,14 +11,18 @@ from scipy import sparse
 
 from persgp_core.errors import InputError, listing
 from persgp_core.reading.gene_sets import GeneSets
+from persgp_core.reading.records import GENE_SEPARATOR
 from persgp_core.runtime.arrays import Bools, Floats, Ints
+from persgp_core.runtime.cache import Cache
 from persgp_core.runtime.digest import digest
-from persgp_core.study.records import GENE_SEPARATOR, Study
+from persgp_core.runtime.steps import step
+from persgp_core.study.records import Measurements
 
 LARGEST_SET = 65_535  # overlaps are counted in 16 bits
 
 
-def gene_of_features(study: Study, gene_sets: GeneSets) -> "pd.Series[str]":
+@step
+def gene_of_features(cache: Cache, study: Measurements, gene_sets: GeneSets) -> "pd.Series[str]":
     """One gene per feature, '' for none. Of several, the one in most gene sets wins; ties go to the first."""
     genes = pd.Series(study.genes, dtype="str")
     several = genes.str.contains(GENE_SEPARATOR, regex=False)
@@ -161,3 +165,22 @@ class Background:
         names = pa.array(self.genes.names[order].to_list(), pa.large_string())
         lists = pa.LargeListArray.from_arrays(members.indptr.astype(np.int64), pc.take(names, members.indices))
         return pd.array(pc.binary_join(lists, pa.scalar(";", pa.large_string())), dtype="str")
+
+
+@step
+def gene_map(cache: Cache, study: Measurements, gene_sets: GeneSets, tested: Bools | None) -> GeneMap:
+    return GeneMap.of(gene_of_features(cache, study, gene_sets), tested)
+
+
+@step
+def sets_within(cache: Cache, genes: GeneMap, gene_sets: GeneSets, smallest: int) -> Background:
+    return Background.of(genes, gene_sets, smallest)
+
+
+def features_named(name: str, study: Measurements, genes: GeneMap) -> Ints:
+    """The features of a gene, in any letter case, or the feature with that id."""
+    if len(found := np.flatnonzero(genes.keys == name.upper())):
+        return genes.features_of(int(found[0]))
+    if len(found := np.flatnonzero(study.features.str.upper() == name.upper())):
+        return found
+    raise InputError(f"This study has no gene or feature {name}. It may be spelt otherwise, or have been filtered out.")

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.errors import InputError, listing
+from persgp_core.reading.choices import CASE, CONTROL, Pair
 from persgp_core.reading.table import MISSING_WORDS, simplified
 from persgp_core.runtime.arrays import Floats
-from persgp_core.study.records import CASE, CONTROL, Pair
 from persgp_core.study.sheet import FIXED_COLUMNS
 
 _MISMATCH = 2.0  # the cost of another category; a numeric covariate costs its difference in standard deviations

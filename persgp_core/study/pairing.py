@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import pandas as pd
 
 from persgp_core.errors import InputError, listing
-from persgp_core.study.records import CASE, CONTROL, Pair
+from persgp_core.reading.choices import CASE, CONTROL, Pair
 
 
 def natural_order(name: str) -> list[tuple[int, str]]:

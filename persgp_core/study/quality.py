@@ -20,6 +20,15 @@ class Quality:
 
 
 def sample_quality(study: Study) -> Quality:
+    """Look for samples that stand out.
+
+    Args:
+        study: From `load_study`.
+
+    Returns:
+        `samples` (quantiles, missing, pc1, pc2, outlier) and the variance `explained`.
+    """
+
     def quantiles(column: Floats) -> Floats:
         seen = np.sort(column[~np.isnan(column)])
         return (

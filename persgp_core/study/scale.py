@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.errors import InputError, counted
+from persgp_core.reading.choices import Scale
+from persgp_core.reading.records import Matrix
 from persgp_core.runtime.arrays import Floats, Ints, observed_mean
 from persgp_core.study.counts import log_cpm_of_expressed
-from persgp_core.study.records import Matrix, Scale
 
 _ABOVE_ANY_LOG = 50
 _SAMPLED_VALUES = 200_000

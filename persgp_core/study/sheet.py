@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.errors import InputError, counted, listing
+from persgp_core.reading.choices import CASE, CONTROL, TimeUnit
+from persgp_core.reading.records import Dataset
 from persgp_core.reading.sheet_columns import group_labels, guess_columns, guess_groups, one_spelling
 from persgp_core.reading.table import MISSING_WORDS
 from persgp_core.reading.times import read_times
-from persgp_core.study.records import CASE, CONTROL, Dataset, TimeUnit
 
 FIXED_COLUMNS = ["subject", "group", "time", "event_time"]
 

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.errors import InputError
-from persgp_core.reading.datasets import load_study
+from persgp_core.reading.choices import CASE, CONTROL
 from persgp_core.reading.gene_set_files import load_gene_sets
 from persgp_core.reading.gene_sets import GeneSets
 from persgp_core.runtime.arrays import Floats, Ints
-from persgp_core.study.records import CASE, CONTROL, Study
+from persgp_core.study.build import load_study
+from persgp_core.study.records import Study
 
 _MODULES = 60
 _PLANTED_SIZES = (40, 200)
@@ -52,6 +53,16 @@ def simulate(
     Around its event, each case changes `share_hit` of each planted set's genes by about `effect` (log2).
     At `heterogeneity` 0 all cases change the same genes in the same direction; at 1 each draws its own.
     `baseline_sd` is how far people differ for good, and `correlation` the sd that co-regulated genes share.
+
+    Args:
+        gene_sets: Where the pathways are planted; by default, Hallmark and Reactome.
+        seed: It alone decides the random values.
+        genes, probes, pairs, samples: The sizes. By default, 2 probes a gene and 80 samples per 6 pairs.
+        planted: How many pathways are disturbed.
+        share_hit, heterogeneity, effect, baseline_sd, correlation: As above.
+
+    Returns:
+        The three input tables and the truth. Its `study()` loads them.
     """
     gene_sets = gene_sets or load_gene_sets()
     probes, samples = probes or genes * 2, samples or round(pairs * 80 / 6)

@@ -11,9 +11,9 @@ import pytest
 
 from persgp_core import InputError, excel_sheet, load_gene_sets, load_study
 from persgp_core.reading import limits
+from persgp_core.reading.choices import Choices
 from persgp_core.reading.datasets import read_dataset
 from persgp_core.reading.gene_set_files import pasted_sets
-from persgp_core.study.records import Choices
 from tests.inputs import DATA, MATRIX, SHEET, VALUES, file, noted, study_of
 
 FRAME, SAMPLES = pd.read_csv(io.StringIO(MATRIX), index_col=0), pd.read_csv(io.StringIO(SHEET))

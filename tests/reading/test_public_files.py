@@ -8,12 +8,12 @@ import pytest
 
 from persgp_core import InputError, load_gene_sets, load_study
 from persgp_core.cli import main
+from persgp_core.reading.choices import Choices
 from persgp_core.reading.datasets import read_dataset
 from persgp_core.reading.formats import read_table
 from persgp_core.reading.identifiers import annotated_genes, annotation_words, resolve_genes
 from persgp_core.reading.sheet_columns import role_words
 from persgp_core.reading.times import read_times
-from persgp_core.study.records import Choices
 from tests.inputs import external
 from tests.r import run_r
 from tests.study.test_scale import EDGER

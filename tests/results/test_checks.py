@@ -64,7 +64,7 @@ def test_the_combined_method_pools_on_the_events_clock(small, simulation):
 def test_rank_products_are_uniform_under_the_null_and_find_a_shift(window):
     values = np.random.default_rng(0).normal(7, 0.3, (3000, 12, 6))
     values[:20, ::2, 3] += 3
-    table = rank_products(Analysis(longitudinal(values, range(6), ["case", "control"] * 6)), window)
+    table = rank_products(pg.Cache(), longitudinal(values, range(6), ["case", "control"] * 6), window)
     assert (table["p_down"][20:] < 0.05).mean() == pytest.approx(0.05, abs=0.012)
     assert (table["fdr"][:20] < 0.05).all()
     assert (table["fdr"][20:] < 0.05).sum() <= 4
@@ -94,6 +94,13 @@ def test_overlaps_between_methods_match_scipy(flu):
     expected = stats.fisher_exact(pd.crosstab(hits["Personalised"], hits["Combined"]), alternative="greater").pvalue
     assert agreement.overlaps().iloc[0]["p"] == pytest.approx(expected)
     assert memberships(agreement.hits_by("analysis", method="Personalised"))[INTERFERON] == "101"
+
+
+def test_compare_says_which_methods_ran_otherwise_or_cannot_use_a_window(small):
+    changed = small.with_settings(peep=pg.PeepSettings(3), tcgsa=pg.TcgsaSettings(as_published=True))
+    notes = pg.compare_methods(changed, ["PEEP", "TcGSA"]).notes
+    assert "PEEP ran with other than default settings: z threshold 3." in notes
+    assert "TcGSA: no window can be used, so only the whole time course is compared." in notes
 
 
 def test_replication_reads_another_table_and_matches_scipy(small):

@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 
 from persgp_core import Analysis, Cache, Priors, load_study, revise
-from persgp_core import analysis as analysis_module
 from persgp_core.gp import scorer
+from persgp_core.pathways import enrichment
 
 
 @pytest.fixture
 def fits(monkeypatch):
     """The names of the expensive steps that ran."""
     ran = []
-    for module, name in ((scorer, "log_evidence"), (scorer, "predict"), (analysis_module, "permutation_test")):
+    for module, name in ((scorer, "log_evidence"), (scorer, "predict"), (enrichment, "permutation_test")):
         step = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *args, step=step, name=name: ran.append(name) or step(*args))
     return ran
@@ -64,7 +64,7 @@ def test_a_changed_cell_or_setting_is_never_stale(small, simulation, tmp_path):
 
 
 def stored(folder, value=1.0, **options):
-    return Cache(folder, **options).store_array("key", lambda: np.full(50_000, value))[0]
+    return Cache(folder, **options).store("key", lambda: {"a": np.full(50_000, value)})["a"][0]
 
 
 @pytest.mark.parametrize("pattern", ["*.val", "cache.db*"])
@@ -114,9 +114,9 @@ def test_a_pickle_is_never_loaded(tmp_path):
 def test_the_folder_is_private_bounded_and_can_be_cleared(tmp_path):
     cache = Cache(tmp_path / "new", disk_limit=5_000_000)
     for index in range(60):
-        cache.store_array(index, lambda: np.zeros(25_000))
+        cache.store(index, lambda: {"a": np.zeros(25_000)})
     assert stat.S_IMODE((tmp_path / "new").stat().st_mode) == 0o700
     assert 2_000_000 < cache.disk_bytes() <= 5_000_000
     cache.clear()
     assert not list(tmp_path.rglob("*.val"))
-    assert cache.store_array(59, lambda: np.ones(1))[0] == 1
+    assert cache.store(59, lambda: {"a": np.ones(1)})["a"][0] == 1

@@ -117,12 +117,25 @@ def test_the_command_line_runs_a_project_and_refuses_a_damaged_one(project, tmp_
     assert main(["run", str(path), "--out", str(tmp_path)]) == 0
     written = pd.read_csv(tmp_path / "pathways.csv").query("analysis == 'time-course'")
     np.testing.assert_allclose(written["p"], project.analysis.pathways()["p"])
-    assert main(["run", str(path), "--out", str(tmp_path), "--bf", "3"]) == 2
     with zipfile.ZipFile(empty := io.BytesIO(), "w"):
         pass
     path.write_bytes(empty.getvalue())
     assert main([str(path), "--no-browser"]) == 2
     assert "damaged" in capsys.readouterr().err
+
+
+def test_a_projects_settings_are_overridden_by_exactly_what_was_typed(project, tmp_path):
+    pg.save_project(path := tmp_path / "study.persgp", project.analysis.with_settings(peep=pg.PeepSettings(3, 60, 99)))
+
+    def summary(command, *options):
+        assert main([command, str(path), "--out", str(tmp_path / command), *options]) == 0
+        return json.loads((tmp_path / command / "summary.json").read_text())
+
+    peep = summary("peep", "--at", "80")["settings"]
+    assert (peep["threshold"], peep["start"], peep["end"], peep["seed"]) == (3, 80, None, 7)
+    run = summary("run", "--bf", "4", "--name", "X", "--no-baseline", "--drop", "case02_01")
+    assert (run["study"]["name"], run["study"]["samples"]) == ("X", 78)
+    assert [run["settings"][name] for name in ("bf", "seed", "baseline", "length_scale")] == [4, 7, False, 25]
 
 
 def test_a_shelf_is_private_to_its_browser_and_can_be_emptied(project):

@@ -96,6 +96,17 @@ def test_the_methods_paragraph_follows_the_settings(small):
         assert phrase in paragraph
 
 
+def test_an_unusable_window_costs_the_methods_paragraph_one_sentence(small):
+    paragraph = methods_paragraph(small.with_settings(windows=(pg.Window(900, 999), *small.settings.windows)))
+    assert "weeks 900 to 999 could not be used" in paragraph
+    assert all(part in paragraph for part in ("26 weeks before event", "Gaussian process regression", "permutations"))
+
+
+def test_the_workbook_holds_every_method_that_the_report_shows():
+    book = openpyxl.load_workbook(io.BytesIO(pg.excel_workbook(pg.open_sample("tb"))), read_only=True)
+    assert {"pathways", "genes", "peep pool", "peep roc"} <= set(book.sheetnames)
+
+
 def test_the_reports_command_reproduces_it(files, tmp_path, monkeypatch):
     options = (
         "--report --bf 5.5 --window=-3:50 --before-event 20 --baseline --permutations 900 --drop P2 --noise-scale 0.01"

@@ -1,23 +1,24 @@
 """FUNNEL on a study: the cached fit of each subject, and the tables."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError, counted, listing
-from persgp_core.method_settings import FunnelSettings
+from persgp_core.methods.base import MethodRun, representatives
 from persgp_core.methods.funnel import rank_test
 from persgp_core.methods.funnel.curves import Smoother, eigenfunctions
 from persgp_core.methods.funnel.f_statistic import f_statistics
 from persgp_core.methods.funnel.weights import gene_weights
-from persgp_core.methods.representatives import brightest_features
 from persgp_core.pathways.fisher import combined_p
 from persgp_core.runtime.arrays import Floats, observed_mean
-from persgp_core.runtime.cache import Arrays
+from persgp_core.runtime.cache import Arrays, Cache
+from persgp_core.runtime.steps import step, stored_step
 from persgp_core.runtime.work import in_turn
+from persgp_core.settings import FunnelSettings
 from persgp_core.study.genes import Background
 
 FEWEST_TIMES = 5
@@ -45,25 +46,26 @@ class _Fit:
     arrays: Arrays  # f, weights (as `background.members.data`), p, p_unweighted, rho
 
 
-@dataclass(frozen=True, eq=False)
-class Funnel:
-    """Uses `analysis.settings.funnel`. Each gene enters through its brightest feature."""
+class Funnel(MethodRun):
+    """Each gene enters through its brightest feature.
 
-    analysis: Analysis
+    Args:
+        analysis: The study. Of its settings, `funnel`, `seed` and `min_size` are used.
+    """
+
+    key = "funnel"
 
     @property
     def settings(self) -> FunnelSettings:
         return self.analysis.settings.funnel
 
     def series(self, subject: str) -> Series:
-        study, usable = self.analysis.study, brightest_features(self.analysis).copy()
+        study, usable = self.analysis.study, representatives(self.analysis).copy()
         own = study.columns_of[subject]
         visits = np.unique(study.times[own])
         if not study.has_time or len(visits) < FEWEST_TIMES:
-            raise InputError(
-                f"FUNNEL needs {FEWEST_TIMES} different times of a subject, "
-                f"and this one has {len(visits) * study.has_time}."
-            )
+            count = len(visits) if study.has_time else 0
+            raise InputError(f"FUNNEL needs {FEWEST_TIMES} different times of a subject, and this one has {count}.")
         values = np.array([observed_mean(study.values.T[own[study.times[own] == visit]], axis=0) for visit in visits])
         reasons = {
             "with a missing value": np.isnan(values).any(axis=0),
@@ -89,35 +91,16 @@ class Funnel:
         )
 
     def _fit(self, subject: str) -> _Fit:
-        series, settings = self.series(subject), self.analysis.settings
+        series = self.series(subject)
+        arrays = _tested(self.cache, series, self.settings.as_published, self.analysis.settings.seed)
+        return _Fit(series.background, series.left_out, arrays)
 
-        def compute() -> Arrays:
-            members, degrees = series.background.members, len(series.visits) - 1
-            f, curves = (
-                f_statistics(series.times, series.genes),
-                series.genes @ Smoother.at(series.times).to_coordinates,
-            )
-            weights, rho = gene_weights(members, curves), rank_test.mean_correlation(members, series.genes)
-            if self.settings.as_published:
-                p = rank_test.published_p(weights, f, rho, degrees)
-            else:
-                p = rank_test.calibrated_p(members, weights, curves, f, rho, degrees, settings.seed)
-            unweighted = rank_test.published_p(members, f, rho if self.settings.as_published else max(rho, 0), degrees)
-            return {"f": f, "weights": weights.data, "p": p, "p_unweighted": unweighted, "rho": np.array(rho)}
+    @cached_property
+    def _fits(self) -> dict[str, _Fit]:
+        fits, _ = self._fit_all()
+        return fits
 
-        inputs = (series.visits, series.genes, series.background.genes, self.analysis.gene_sets, settings.min_size)
-        return _Fit(
-            series.background,
-            series.left_out,
-            self.analysis.cache.store(("funnel", inputs, self.settings.as_published, settings.seed), compute),
-        )
-
-    @property
-    def _results(self) -> tuple[dict[str, _Fit], list[str]]:
-        analysis, shared = self.analysis, self.analysis.settings
-        inputs = ("funnel", analysis.study, analysis.gene_sets, self.settings, shared.seed, shared.min_size)
-        return analysis.cache.remember(inputs, self._fit_all)
-
+    @step
     def _fit_all(self) -> tuple[dict[str, _Fit], list[str]]:
         study = self.analysis.study
         if unknown := [subject for subject in self.settings.subjects if subject not in study.columns_of]:
@@ -146,13 +129,13 @@ class Funnel:
         return fits, notes
 
     def notes(self) -> list[str]:
-        return self._results[1]
+        _, notes = self._fit_all()
+        return notes
 
     def genes(self) -> pd.DataFrame:
         """By subject and gene: F."""
         tables = {
-            name: pd.DataFrame({"F": fit.arrays["f"]}, fit.background.genes.names)
-            for name, fit in self._results[0].items()
+            name: pd.DataFrame({"F": fit.arrays["f"]}, fit.background.genes.names) for name, fit in self._fits.items()
         }
         return pd.concat(tables, names=["subject"])
 
@@ -163,7 +146,7 @@ class Funnel:
     def weights(self) -> pd.DataFrame:
         """subject, pathway, gene, weight: those above zero."""
         tables = []
-        for subject, fit in self._results[0].items():
+        for subject, fit in self._fits.items():
             entries = self._weight_matrix(fit).tocoo()
             kept = entries.data > 0
             names = {
@@ -176,7 +159,7 @@ class Funnel:
     def weights_of(self, gene: str) -> pd.DataFrame:
         """The gene's sets x subjects; NaN where the gene or the set was left out."""
         columns = {}
-        for subject, fit in self._results[0].items():
+        for subject, fit in self._fits.items():
             column = np.flatnonzero(fit.background.genes.keys == gene.upper())
             sets = np.flatnonzero(fit.background.members[:, column].sum(axis=1))
             columns[subject] = pd.Series(
@@ -191,7 +174,7 @@ class Funnel:
 
     def example_gene(self) -> str:
         """A gene of a few sets, with a high F."""
-        fit = next(iter(self._results[0].values()))
+        fit = next(iter(self._fits.values()))
         sets = fit.background.members.sum(axis=0)
         return str(fit.background.genes.names[np.lexsort((fit.arrays["f"], sets > 0, (sets > 1) & (sets <= 8)))[-1]])
 
@@ -207,14 +190,14 @@ class Funnel:
                 },
                 fit.background.sets,
             )
-            for name, fit in self._results[0].items()
+            for name, fit in self._fits.items()
         }
         return pd.concat(tables, names=["subject"])
 
     def p_values(self, column: str = "p") -> pd.DataFrame:
         """Pathways x subjects."""
         return pd.DataFrame(
-            {name: pd.Series(fit.arrays[column], fit.background.sets) for name, fit in self._results[0].items()}
+            {name: pd.Series(fit.arrays[column], fit.background.sets) for name, fit in self._fits.items()}
         ).rename_axis("pathway")
 
     def pathways(self) -> pd.DataFrame:
@@ -258,3 +241,16 @@ class Funnel:
                 )
             )
         return pd.concat(tables, ignore_index=True)
+
+
+@stored_step
+def _tested(cache: Cache, series: Series, as_published: bool, seed: int) -> Arrays:
+    members, degrees = series.background.members, len(series.visits) - 1
+    f, curves = f_statistics(series.times, series.genes), series.genes @ Smoother.at(series.times).to_coordinates
+    weights, rho = gene_weights(members, curves), rank_test.mean_correlation(members, series.genes)
+    if as_published:
+        p = rank_test.published_p(weights, f, rho, degrees)
+    else:
+        p = rank_test.calibrated_p(members, weights, curves, f, rho, degrees, seed)
+    unweighted = rank_test.published_p(members, f, rho if as_published else max(rho, 0), degrees)
+    return {"f": f, "weights": weights.data, "p": p, "p_unweighted": unweighted, "rho": np.array(rho)}

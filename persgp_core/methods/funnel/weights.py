@@ -5,7 +5,8 @@ from scipy import sparse
 
 from persgp_core.methods.funnel.curves import EIGENFUNCTIONS, eigenfunctions
 from persgp_core.runtime.arrays import Floats, Ints, blocks
-from persgp_core.runtime.work import compiled, in_parallel
+from persgp_core.runtime.kernels import compiled
+from persgp_core.runtime.work import in_parallel
 
 LASSO, RIDGE = 0.4, 0.01
 SMALLEST_EIGENVALUE = 0.01  # of the trace

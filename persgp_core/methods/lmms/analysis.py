@@ -9,18 +9,21 @@ import pandas as pd
 
 from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError, counted, listing
-from persgp_core.method_settings import LmmsSettings
+from persgp_core.methods.base import MethodRun
 from persgp_core.methods.lmms import differential, noise
 from persgp_core.methods.lmms.clustering import CANDIDATES, COUNTS, all_clusterings
 from persgp_core.methods.lmms.curves import fit_curves
 from persgp_core.methods.mixed.cohort import Cohort, cohort_of, with_all_groups
 from persgp_core.pathways.fisher import over_representation
 from persgp_core.runtime.arrays import Bools, Floats, Ints, means_by
-from persgp_core.runtime.cache import Arrays
+from persgp_core.runtime.cache import Arrays, Cache
 from persgp_core.runtime.statistics import false_discovery_rates
+from persgp_core.runtime.steps import step, stored_step
 from persgp_core.runtime.work import in_turn
+from persgp_core.settings import LmmsSettings
+from persgp_core.study.genes import features_named
 
-PROFILES = ("curves", "derivatives", "means")
+LEVEL = 0.05
 _FEWEST_VALUES = 4
 _FEWEST_TIMES = 3
 
@@ -33,11 +36,14 @@ class Clustering:
     dunn: "pd.Series[float]"  # by algorithm and number of clusters
 
 
-@dataclass(frozen=True, eq=False)
-class Lmms:
-    """Uses `analysis.settings.lmms`. The filter decides what is clustered; every feature is fitted and tested."""
+class Lmms(MethodRun):
+    """The filter decides what is clustered; every feature is fitted and tested.
 
-    analysis: Analysis
+    Args:
+        analysis: The study. Of its settings, `lmms`, `seed` and `min_size` are used.
+    """
+
+    key = "lmms"
 
     @property
     def settings(self) -> LmmsSettings:
@@ -57,13 +63,8 @@ class Lmms:
             )
         return cohort
 
-    def _store(self, step: object, compute: Callable[[], Arrays]) -> Arrays:
-        return self.analysis.cache.store(("lmms", self.cohort.study, step), compute)
-
     def _ratios(self, group: str) -> pd.DataFrame:
-        return self.analysis.cache.remember(
-            ("lmms noise", self.cohort.study, group), lambda: noise.noise_ratios(self.cohort.only(group))
-        )
+        return _noise_ratios(self.cache, self.cohort.only(group))
 
     def _reasons(self, group: str) -> "pd.Series[str]":
         """Why a feature cannot be fitted in a group; '' if it can."""
@@ -82,7 +83,7 @@ class Lmms:
         ratios, settings, seed = self._ratios(group), self.settings, self.analysis.settings.seed
         passing = np.ones(len(ratios), dtype=bool)
         if settings.filter == "mixture":
-            passing = self._store(("mixture", group, seed), lambda: {"low": noise.in_low_cluster(ratios, seed)})["low"]
+            passing = _in_low_cluster(self.cache, self.cohort.only(group), seed)
         elif settings.filter == "cut-offs":
             passing = ~((ratios["r_t"] > settings.most_r_t) | (ratios["r_i"] > settings.most_r_i)).to_numpy()
         return np.asarray(passing & (self._reasons(group) == "").to_numpy())
@@ -103,7 +104,7 @@ class Lmms:
                 f"No feature can be fitted in the group {group}: {listing(self._reasons(group).unique())}. "
                 "Leave the group out."
             )
-        return self._store(("curves", group, published), lambda: fit_curves(cohort, cohort.values(features), published))
+        return _fitted_curves(self.cache, cohort, features, published)
 
     def models(self) -> pd.DataFrame:
         """By feature and group: model (0 to 3), converged, the four REML log likelihoods, or why there is no fit."""
@@ -151,18 +152,7 @@ class Lmms:
         if not len(features := self._fittable(*cohort.groups)):
             raise InputError("No feature can be fitted in every group. Choose fewer groups.")
 
-        def compute() -> Arrays:
-            tests = partial(
-                differential.published_tests if settings.as_published else differential.nested_tests,
-                cohort,
-                cohort.values(features),
-            )
-            if settings.subject_terms == "auto":
-                return differential.with_chosen_terms(tests)
-            # With one subject, its level and slope are the population's.
-            return tests(differential.SUBJECT_TERMS[settings.subject_terms] if cohort.subject_of.max() else 0)
-
-        fits = self._store(("tests", cohort.groups, settings.as_published, settings.subject_terms), compute)
+        fits = _fitted_tests(self.cache, cohort, features, settings.as_published, settings.subject_terms)
         done = [test for test in differential.TESTS if f"p_{test}" in fits]
         p = {test: fits.get(f"p_{test}", np.full(len(features), np.nan)) for test in differential.TESTS}
         columns = {f"p_{test}": own for test, own in p.items()} | {
@@ -192,10 +182,7 @@ class Lmms:
                 f"Only {counted(len(profiles), 'feature')} of the group {group} passed the filter, "
                 "too few to cluster. Loosen it."
             )
-        found = self._store(
-            ("clusters", profiles.to_numpy(), seed),
-            lambda: dict(zip(("labels", "dunn"), all_clusterings(profiles.to_numpy(), seed), strict=True)),
-        )
+        found = _clusterings(self.cache, profiles.to_numpy(), seed)
         dunn = pd.Series(found["dunn"], CANDIDATES, name="dunn")
         allowed = [
             settings.algorithm in (None, algorithm) and settings.clusters in (None, count)
@@ -216,7 +203,11 @@ class Lmms:
 
     def feature_named(self, name: str, ranked: pd.Index) -> str:
         """The first in `ranked` among the features of a gene."""
-        return str(ranked[ranked.isin(self.cohort.study.features[self._wide.features_named(name)])][0])
+        return str(
+            ranked[
+                ranked.isin(self.cohort.study.features[features_named(name, self.cohort.study, self._wide.gene_map())])
+            ][0]
+        )
 
     def cluster_pathways(self, group: str) -> pd.DataFrame:
         """By cluster and pathway: the hypergeometric test against all genes fitted in the group."""
@@ -230,7 +221,7 @@ class Lmms:
     def pathways(self) -> pd.DataFrame:
         """Fisher tests of the genes whose trend differs between the groups (or, in one group, exists) at FDR 0.05."""
         fdr = self.tests()["fdr_group_time" if len(self.cohort.groups) > 1 else "fdr_time"].to_numpy()
-        return self._enriched(fdr <= 0.05, np.flatnonzero(~np.isnan(fdr)))
+        return self._enriched(fdr <= LEVEL, np.flatnonzero(~np.isnan(fdr)))
 
     def _enriched(self, called: Bools, tested: Ints) -> pd.DataFrame:
         background = self._wide.sets_within(self._wide.gene_map(np.isin(np.arange(len(called)), tested)))
@@ -250,3 +241,34 @@ class Lmms:
         ):
             notes.append("Subjects do not share their times, so the filter and the means bin like times together.")
         return notes
+
+
+@step
+def _noise_ratios(cache: Cache, cohort: Cohort) -> pd.DataFrame:
+    return noise.noise_ratios(cohort)
+
+
+@stored_step
+def _in_low_cluster(cache: Cache, cohort: Cohort, seed: int) -> Bools:
+    return noise.in_low_cluster(_noise_ratios(cache, cohort), seed)
+
+
+@stored_step
+def _fitted_curves(cache: Cache, cohort: Cohort, features: Ints, as_published: bool) -> Arrays:
+    return fit_curves(cohort, cohort.values(features), as_published)
+
+
+@stored_step
+def _fitted_tests(cache: Cache, cohort: Cohort, features: Ints, as_published: bool, subject_terms: str) -> Arrays:
+    test = differential.published_tests if as_published else differential.nested_tests
+    tests = partial(test, cohort, cohort.values(features))
+    if subject_terms == "auto":
+        return differential.with_chosen_terms(tests)
+    # With one subject, its level and slope are the population's.
+    return tests(differential.SUBJECT_TERMS[subject_terms] if cohort.subject_of.max() else 0)
+
+
+@stored_step
+def _clusterings(cache: Cache, profiles: Floats, seed: int) -> Arrays:
+    labels, dunn = all_clusterings(profiles, seed)
+    return {"labels": labels, "dunn": dunn}

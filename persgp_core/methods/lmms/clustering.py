@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.runtime.arrays import Floats, Ints
-from persgp_core.runtime.work import WORKERS, compiled, in_parallel
+from persgp_core.runtime.kernels import compiled
+from persgp_core.runtime.work import WORKERS, in_parallel
 
 COUNTS = range(2, 10)
 _SAMPLES = {"hierarchical": 4000, "PAM": 800, "Gaussian mixture": 2000}

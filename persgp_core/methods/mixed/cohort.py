@@ -8,16 +8,19 @@ import pandas as pd
 
 from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError, listing
+from persgp_core.reading.choices import CASE, CONTROL
 from persgp_core.runtime.arrays import Bools, Floats, Ints
+from persgp_core.runtime.cache import Cache
+from persgp_core.runtime.steps import step
 from persgp_core.study.build import revise
-from persgp_core.study.records import CASE, CONTROL, Study
+from persgp_core.study.records import Measurements, Study
 
 _MOST_TIMES = 25
 
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    study: Study  # with every group, under the sheet's own labels
+    study: Measurements  # with every group, under the sheet's own labels
     groups: tuple[str, ...]  # the case's first, and the control's last
     notes: tuple[str, ...] = ()
 
@@ -74,9 +77,12 @@ def with_all_groups(analysis: Analysis) -> Analysis:
     study = analysis.study
     if study.dataset.choices.all_groups:
         return analysis
-    inputs = ("all groups", study, study.dataset.matrix, study.dataset.sheet, repr(study.dataset.choices))
-    wider = analysis.cache.remember(inputs, lambda: revise(study, all_groups=True))
-    return replace(analysis, study=wider)
+    return replace(analysis, study=_wider(analysis.cache, study))
+
+
+@step
+def _wider(cache: Cache, study: Study) -> Study:
+    return revise(study, all_groups=True)
 
 
 def cohort_of(study: Study, chosen: tuple[str, ...]) -> Cohort:
@@ -96,6 +102,5 @@ def cohort_of(study: Study, chosen: tuple[str, ...]) -> Cohort:
         )
     places = {study.labels.get(CASE): 0, study.labels.get(CONTROL): 2}
     groups = sorted(wanted - set(still), key=lambda label: (places.get(label, 1), label))
-    return Cohort(
-        study, tuple(groups), (f"Sampled at one time only, so left out: the group {listing(still)}.",) * bool(still)
-    )
+    notes = (f"Sampled at one time only, so left out: the group {listing(still)}.",) if still else ()
+    return Cohort(study.measurements, tuple(groups), notes)

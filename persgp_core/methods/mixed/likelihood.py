@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from persgp_core.runtime.arrays import Bools, Floats, Ints
-from persgp_core.runtime.work import compiled
+from persgp_core.runtime.kernels import compiled
 
 FIXED = -1  # in place of a parameter's index
 _ALIASED = 1e-10

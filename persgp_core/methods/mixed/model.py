@@ -65,7 +65,8 @@ class MixedModel:
         if self.correlated is not None:
             for row, column in np.transpose(np.tril_indices(self.correlated.shape[1])).tolist():
                 loadings.append((first + row, first + column, len(scales)))
-                off_diagonal += [len(scales)] * int(row != column)
+                if row != column:
+                    off_diagonal.append(len(scales))
                 scales[f"L{row},{column}"] = unit_scale(self.correlated[:, [row]])
         random = first + (0 if self.correlated is None else self.correlated.shape[1])
         loadings += [(at, at, FIXED) for at in range(random, self.unit_design.shape[1])]

@@ -12,7 +12,7 @@ from persgp_core.methods.mixed.likelihood import (
     workspace,
 )
 from persgp_core.runtime.arrays import Bools, Floats, Ints
-from persgp_core.runtime.work import compiled
+from persgp_core.runtime.kernels import compiled
 
 _GRID = (0.0, 0.8, 1.7, 2.7, 3.8, 5.2)
 _LIMIT = 16.0  # of |x|; a fit that gets there has no residual variance left

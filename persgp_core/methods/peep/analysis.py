@@ -1,27 +1,26 @@
 """PEEP on a study: the cached steps and their tables."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtr
 
-from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError, counted
-from persgp_core.method_settings import PeepSettings
+from persgp_core.methods.base import MethodRun, representatives
 from persgp_core.methods.peep.classification import Classification, cross_validate
 from persgp_core.methods.peep.moderated_t import moderated_t
 from persgp_core.methods.peep.profiles import Snapshot, chance_tail, disease_pool, snapshot_of, thresholds, z_scores
-from persgp_core.methods.representatives import brightest_features
 from persgp_core.pathways.fisher import overlap_p
-from persgp_core.runtime.arrays import Bools, Floats
+from persgp_core.reading.choices import CASE, CONTROL
+from persgp_core.runtime.arrays import Bools, Floats, Ints
+from persgp_core.runtime.cache import Cache
+from persgp_core.runtime.steps import step
+from persgp_core.settings import PeepSettings
 from persgp_core.study.genes import Background, GeneMap
-from persgp_core.study.records import CASE, CONTROL
+from persgp_core.study.records import Measurements
 
-Result = TypeVar("Result")
 LEVEL = 0.05
 GROUPWISE_FDR = 0.2
 FEWEST_ENRICHED = 3
@@ -35,11 +34,14 @@ class _Scores:
     genes: GeneMap  # those that are tested, each with one feature
 
 
-@dataclass(frozen=True, eq=False)
-class Peep:
-    """Uses `analysis.settings.peep`. Everything but `z` is about genes, each through its brightest feature."""
+class Peep(MethodRun):
+    """Everything but `z` is about genes, each through its brightest feature.
 
-    analysis: Analysis
+    Args:
+        analysis: The study. Of its settings, `peep`, `seed` and `min_size` are used.
+    """
+
+    key = "peep"
 
     @property
     def settings(self) -> PeepSettings:
@@ -47,39 +49,12 @@ class Peep:
 
     @cached_property
     def _scores(self) -> _Scores:
-        def compute() -> _Scores:
-            snapshot = snapshot_of(self.analysis.study, self.settings.start, self.settings.end)
-            controls = snapshot.values[~snapshot.is_case]
-            of_cases, references = z_scores(snapshot.values[snapshot.is_case], controls)
-            z = np.vstack([of_cases, z_scores(controls, controls, leave_out=True)[0]])
-            tested = ~np.isnan(z).any(axis=0) if self.settings.as_published else ~np.isnan(of_cases).all(axis=0)
-            if not tested.any():
-                raise InputError(
-                    "No feature varies among 3 or more controls, so there are no z-scores. Check the values."
-                )
-            return _Scores(snapshot, z, references, self.analysis.gene_map(tested & brightest_features(self.analysis)))
-
-        inputs = (
-            self.analysis.study,
-            self.analysis.gene_sets,
-            self.settings.start,
-            self.settings.end,
-            self.settings.as_published,
-        )
-        return self.analysis.cache.remember(("peep z", inputs), compute)
-
-    def _remember(self, step: str, compute: Callable[[], Result]) -> Result:
-        settings = self.analysis.settings
-        inputs = (
-            "peep",
-            step,
-            self.analysis.study,
-            self.analysis.gene_sets,
-            self.settings,
-            settings.seed,
-            settings.min_size,
-        )
-        return self.analysis.cache.remember(inputs, compute)
+        settings, analysis = self.settings, self.analysis
+        snapshot, z, references = _z(self.cache, analysis.study.measurements, settings.start, settings.end)
+        tested = ~np.isnan(z).any(axis=0) if settings.as_published else ~np.isnan(z[snapshot.is_case]).all(axis=0)
+        if not tested.any():
+            raise InputError("No feature varies among 3 or more controls, so there are no z-scores. Check the values.")
+        return _Scores(snapshot, z, references, analysis.gene_map(tested & representatives(analysis)))
 
     @property
     def groups(self) -> "pd.Series[str]":
@@ -98,24 +73,28 @@ class Peep:
         """For a case: the |z| used, and the share of unchanged genes that pass the nominal and the used threshold."""
         controls, nominal = int((self.groups == CONTROL).sum()), self.settings.threshold
         used = float(thresholds(self.settings, np.array(controls)))
-        passing = [float(2 * stdtr(controls - 1, -z / np.sqrt(1 + 1 / controls))) for z in (nominal, used)]
+        nominal_share, used_share = [
+            float(2 * stdtr(controls - 1, -z / np.sqrt(1 + 1 / controls))) for z in (nominal, used)
+        ]
         return {
             "nominal": nominal,
             "used": used,
             "intended_share": float(2 * ndtr(-nominal)),
-            "nominal_share": passing[0],
-            "used_share": passing[1],
+            "nominal_share": nominal_share,
+            "used_share": used_share,
         }
 
     def notes(self) -> list[str]:
         scores = self._scores
         untested = len(self.analysis.gene_map().names) - len(scores.genes.names)
-        reason = (
-            "a missing z-score"
-            if self.settings.as_published
-            else "under 3 controls measured, or no variation among them"
-        )
-        return [*scores.snapshot.notes, *[f"Left out {counted(untested, 'gene')} with {reason}."] * bool(untested)]
+        notes = list(scores.snapshot.notes)
+        if untested and self.settings.as_published:
+            notes.append(f"Left out {counted(untested, 'gene')} with a missing z-score.")
+        elif untested:
+            notes.append(
+                f"Left out {counted(untested, 'gene')} with under 3 controls measured, or no variation among them."
+            )
+        return notes
 
     @cached_property
     def _profiles(self) -> Bools:
@@ -139,14 +118,10 @@ class Peep:
 
     def genes(self) -> pd.DataFrame:
         """By gene, the most shared first: feature, cases and controls that perturb it, the group-wise test."""
-        scores, genes = self._scores, self._scores.genes
+        genes = self._scores.genes
 
-        def test() -> pd.DataFrame:
-            values, is_case = scores.snapshot.values[:, genes.features], scores.snapshot.is_case
-            return moderated_t(values[is_case], values[~is_case]).set_axis(genes.names)
-
-        groupwise = self.analysis.cache.remember(
-            ("peep t", self.analysis.study, genes, self.settings.start, self.settings.end), test
+        groupwise = _groupwise(
+            self.cache, self.analysis.study.measurements, self.settings.start, self.settings.end, genes
         )
         counts = {
             "feature": self.analysis.study.features[genes.features],
@@ -208,58 +183,69 @@ class Peep:
     def background(self) -> Background:
         return self.analysis.sets_within(self._scores.genes)
 
+    @step
     def subject_pathways(self) -> pd.DataFrame:
         """Pathways x subjects: Fisher's p."""
 
-        def compute() -> pd.DataFrame:
-            background, profiles = self.background(), self._profiles
-            p = overlap_p(
-                background.overlaps(profiles.T), background.sizes[:, None], profiles.sum(axis=1), profiles.shape[1]
-            )
-            return pd.DataFrame(p, background.sets, self.groups.index)
+        background, profiles = self.background(), self._profiles
+        p = overlap_p(
+            background.overlaps(profiles.T), background.sizes[:, None], profiles.sum(axis=1), profiles.shape[1]
+        )
+        return pd.DataFrame(p, background.sets, self.groups.index)
 
-        return self._remember("subject pathways", compute)
-
+    @step
     def pathways(self) -> pd.DataFrame:
         """By pathway, best first: the cases and controls enriched in it (Bonferroni), the mean Jaccard index of
         those cases' genes within it, and the p that three cases reach. A hit is enriched in three cases.
         """
 
-        def compute() -> pd.DataFrame:
-            background, p, is_case = (
-                self.background(),
-                self.subject_pathways().to_numpy(),
-                (self.groups == CASE).to_numpy(),
+        background, p, is_case = (
+            self.background(),
+            self.subject_pathways().to_numpy(),
+            (self.groups == CASE).to_numpy(),
+        )
+        enriched, fewest = p * len(p) <= LEVEL, min(FEWEST_ENRICHED, is_case.sum())
+        cases, jaccard = enriched[:, is_case].sum(axis=1), np.full(len(p), np.nan)
+        for row in np.flatnonzero(cases > 1).tolist():
+            inside = self._profiles[np.ix_(enriched[row] & is_case, background.genes_in(background.sets[row]))].astype(
+                float
             )
-            enriched, fewest = p * len(p) <= LEVEL, min(FEWEST_ENRICHED, is_case.sum())
-            cases, jaccard = enriched[:, is_case].sum(axis=1), np.full(len(p), np.nan)
-            for row in np.flatnonzero(cases > 1).tolist():
-                inside = self._profiles[
-                    np.ix_(enriched[row] & is_case, background.genes_in(background.sets[row]))
-                ].astype(float)
-                shared = inside @ inside.T
-                jaccard[row] = (shared / (np.add.outer(shared.diagonal(), shared.diagonal()) - shared))[
-                    np.triu_indices(len(shared), 1)
-                ].mean()
-            columns = {
-                "size": background.sizes,
-                "cases": cases,
-                "controls": enriched[:, ~is_case].sum(axis=1),
-                "jaccard": jaccard,
-            }
-            table = pd.DataFrame(
-                columns | {"p": np.sort(p[:, is_case])[:, fewest - 1], "hit": cases >= fewest}, background.sets
-            )
-            return table.iloc[np.lexsort((table["p"], -cases))]
+            shared = inside @ inside.T
+            jaccard[row] = (shared / (np.add.outer(shared.diagonal(), shared.diagonal()) - shared))[
+                np.triu_indices(len(shared), 1)
+            ].mean()
+        columns = {
+            "size": background.sizes,
+            "cases": cases,
+            "controls": enriched[:, ~is_case].sum(axis=1),
+            "jaccard": jaccard,
+        }
+        table = pd.DataFrame(
+            columns | {"p": np.sort(p[:, is_case])[:, fewest - 1], "hit": cases >= fewest}, background.sets
+        )
+        return table.iloc[np.lexsort((table["p"], -cases))]
 
-        return self._remember("pathways", compute)
-
+    @step
     def classification(self) -> Classification:
         snapshot = self._scores.snapshot
 
-        def compute() -> Classification:
-            # Not `_scores.genes`: which genes are testable depends on who is held out.
-            values = np.ascontiguousarray(snapshot.values[:, brightest_features(self.analysis)])
-            return cross_validate(values, snapshot.is_case, self.settings, self.analysis.settings.seed)
+        # Not `_scores.genes`: which genes are testable depends on who is held out.
+        values = np.ascontiguousarray(snapshot.values[:, representatives(self.analysis)])
+        return cross_validate(values, snapshot.is_case, self.settings, self.analysis.settings.seed)
 
-        return self._remember("classification", compute)
+
+@step
+def _z(cache: Cache, study: Measurements, start: float | None, end: float | None) -> tuple[Snapshot, Floats, Ints]:
+    snapshot = snapshot_of(study, start, end)
+    controls = snapshot.values[~snapshot.is_case]
+    of_cases, references = z_scores(snapshot.values[snapshot.is_case], controls)
+    return snapshot, np.vstack([of_cases, z_scores(controls, controls, leave_out=True)[0]]), references
+
+
+@step
+def _groupwise(
+    cache: Cache, study: Measurements, start: float | None, end: float | None, genes: GeneMap
+) -> pd.DataFrame:
+    snapshot, _, _ = _z(cache, study, start, end)
+    values = snapshot.values[:, genes.features]
+    return moderated_t(values[snapshot.is_case], values[~snapshot.is_case]).set_axis(genes.names)

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.errors import InputError
-from persgp_core.method_settings import PeepSettings
 from persgp_core.methods.peep.profiles import disease_pool, thresholds, z_scores
 from persgp_core.runtime.arrays import Bools, Floats, Ints
 from persgp_core.runtime.work import in_parallel
+from persgp_core.settings import PeepSettings
 
 FOLDS, REPEATS, NEIGHBOURS = 5, 100, 15
 POOL, NEAREST = "pool overlap", "nearest neighbours"

@@ -7,10 +7,11 @@ import pandas as pd
 from scipy.special import bdtrc, ndtr, stdtrit
 
 from persgp_core.errors import InputError, counted, listing
-from persgp_core.method_settings import PeepSettings
+from persgp_core.reading.choices import CASE
 from persgp_core.runtime.arrays import Bools, Floats, observed_mean
+from persgp_core.settings import PeepSettings
 from persgp_core.study.interpolation import interpolate
-from persgp_core.study.records import CASE, Study
+from persgp_core.study.records import Measurements
 
 FEWEST_REFERENCES = 3
 
@@ -25,7 +26,7 @@ class Snapshot:
     notes: tuple[str, ...]
 
 
-def snapshot_of(study: Study, start: float | None, end: float | None) -> Snapshot:
+def snapshot_of(study: Measurements, start: float | None, end: float | None) -> Snapshot:
     if start is not None and not study.has_time:
         raise InputError("This study has no time axis, so no time can be chosen for PEEP. Leave the time out.")
     rows, between, absent = {}, [], []
@@ -42,14 +43,18 @@ def snapshot_of(study: Study, start: float | None, end: float | None) -> Snapsho
     cases = [subject for subject in study.subjects_in(CASE) if subject in rows]
     controls = [subject for subject in rows if subject not in cases]
     if not cases or len(controls) <= FEWEST_REFERENCES:
+        remedy = " Choose a time at which more were sampled." if absent else ""
         raise InputError(
-            f"PEEP needs a case and at least {FEWEST_REFERENCES + 1} controls, "
-            f"and has {counted(len(cases), 'case')} and "
-            f"{counted(len(controls), 'control')}." + " Choose a time at which more were sampled." * bool(absent)
+            f"PEEP needs a case and at least {FEWEST_REFERENCES + 1} controls, and has {counted(len(cases), 'case')} "
+            f"and {counted(len(controls), 'control')}.{remedy}"
         )
-    notes = [f"Not sampled at that time, so interpolated between visits: {listing(between, 20)}."] * bool(between)
-    notes += [f"Not sampled then, so left out: {listing(absent, 20)}."] * bool(absent)
-    notes += ["No time was chosen, so each subject's visits are averaged."] * (study.has_time and start is None)
+    notes = []
+    if between:
+        notes.append(f"Not sampled at that time, so interpolated between visits: {listing(between, 20)}.")
+    if absent:
+        notes.append(f"Not sampled then, so left out: {listing(absent, 20)}.")
+    if study.has_time and start is None:
+        notes.append("No time was chosen, so each subject's visits are averaged.")
     subjects = pd.Index(cases + controls, name="subject")
     return Snapshot(subjects, subjects.isin(cases), np.array([rows[subject] for subject in subjects]), tuple(notes))
 

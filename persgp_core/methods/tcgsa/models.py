@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from persgp_core.errors import InputError
-from persgp_core.method_settings import TcgsaSettings
 from persgp_core.methods.mixed.cohort import Cohort
 from persgp_core.methods.mixed.model import MixedModel
 from persgp_core.runtime.arrays import Bools, Floats, Ints
+from persgp_core.settings import TcgsaSettings
 
 
 def trend_basis(cohort: Cohort, trend: str) -> Callable[[Floats], Floats]:

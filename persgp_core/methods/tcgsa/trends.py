@@ -3,7 +3,7 @@
 import numpy as np
 
 from persgp_core.runtime.arrays import Floats, Ints
-from persgp_core.runtime.work import compiled
+from persgp_core.runtime.kernels import compiled
 
 MOST_TRENDS, REFERENCES = 4, 100
 

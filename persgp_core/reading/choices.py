@@ -1,0 +1,93 @@
+"""How the user wants their files to be understood. The command line reads this, so it imports nothing heavy."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from persgp_core.runtime.declarations import Declared, setting
+
+CASE, CONTROL = "case", "control"
+
+TimeUnit = Literal["hours", "days", "weeks", "months", "years"]
+Scale = Literal["auto", "log2", "linear", "counts"]
+DateOrigin = Literal["subject", "study"]
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A case and the controls that it is compared with.
+
+    Args:
+        name: Of the pair.
+        case, controls: Subjects, as the sample sheet names them.
+    """
+
+    name: str
+    case: str
+    controls: tuple[str, ...]
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        return self.case, *self.controls
+
+
+def _assignment(text: str) -> tuple[str, str | None]:
+    name, value = text.split("=", 1)
+    return name, value or None
+
+
+def _pair(text: str) -> Pair:
+    name, subjects = text.split("=", 1)
+    case, _, controls = subjects.partition(":")
+    return Pair(name, case, tuple(controls.split(",")))
+
+
+PAIRING = ("design", "match_on", "controls_per_case", "pairs")
+
+
+@dataclass(frozen=True)
+class Choices(Declared):
+    """None stands for 'work it out'."""
+
+    columns: Mapping[str, str | None] = setting(
+        {},
+        "Columns",
+        "The sheet's column for sample, subject, group, time, pair or event_time; no name for none.",
+        flag="column",
+        metavar="ROLE=NAME",
+        parse=_assignment,
+        write=lambda entry: f"{entry[0]}={entry[1] or ''}",
+    )
+    case: str | None = setting(None, "Cases", "The group that holds the cases.", metavar="LABEL")
+    control: str | None = setting(None, "Controls", "The group that holds the controls.", metavar="LABEL")
+    time_unit: TimeUnit | None = setting(None, "Time unit", "Of times that do not state theirs.")
+    date_origin: DateOrigin = setting(
+        "subject", "Dates count from", titles={"subject": "the subject's first", "study": "the study's first"}
+    )
+    scale: Scale = setting(
+        "auto", "Values are", titles={"log2": "log2 values", "linear": "linear intensities", "counts": "read counts"}
+    )
+    design: Literal["paired", "all-controls"] = setting(
+        "paired", "Compare each case with", titles={"paired": "Its matched controls", "all-controls": "All controls"}
+    )
+    match_on: tuple[str, ...] | None = setting(
+        None,
+        "Match on",
+        "For a sheet with no pairs. The overlap of sampling times always counts too.",
+        metavar="COLUMN",
+        automatic="sex and age",
+    )
+    controls_per_case: int = setting(1, "Controls per case", low=1)
+    pairs: tuple[Pair, ...] | None = setting(
+        None,
+        "Pairs",
+        "In place of the sheet's.",
+        flag="pair",
+        metavar="NAME=CASE:CONTROL",
+        parse=_pair,
+        write=lambda pair: f"{pair.name}={pair.case}:{','.join(pair.controls)}",
+    )
+    all_groups: bool = False  # keep every group under its own label, and make no pairs
+    dropped: tuple[str, ...] = setting(
+        (), "Leave out", "A sample, subject or pair.", flag="drop", metavar="NAME", automatic="none"
+    )
