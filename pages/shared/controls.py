@@ -28,11 +28,22 @@ def guarded(change: Callable[[], object]) -> Callable[[], None]:
 def bound(
     widget: Callable[..., Any], label: str, key: str, value: Value, change: Callable[[Any], object], **options: Any
 ) -> Value:
+    # A value in the session state reaches the browser once, and a busy server can skip that run. So the widget also
+    # starts from the true value; one that may be empty has to start empty, and is sent its value every time.
+    start = _starting_at(widget, value, options)
     # Setting the state only when it differs leaves a slider alone while it is being dragged.
-    if key not in st.session_state or st.session_state[key] != value:
+    if st.session_state.get(key, value) != value or (not start and value is not None):
         st.session_state[key] = value
-    widget(label, key=key, on_change=guarded(lambda: change(st.session_state[key])), **options)
+    widget(label, key=key, on_change=guarded(lambda: change(st.session_state[key])), **options | start)
     return value
+
+
+def _starting_at(widget: Callable[..., Any], value: object, options: dict[str, Any]) -> dict[str, Any]:
+    if widget in (optional_number, optional_choice):
+        return {}
+    if widget in (st.selectbox, st.radio):
+        return {"index": None if value is None else list(options["options"]).index(value)}
+    return {"default" if "options" in options else "value": value}
 
 
 def setting(name: str, part: str | None = None, /, **options: Any) -> None:

@@ -40,7 +40,6 @@ def reading_form(dataset: Dataset, study: Study | None, key: str, change: Callab
             value,
             apply,
             options=options,
-            index=None if value is None else 0,
             **more,
         )
 

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from pages.shared.background import needed
-from pages.shared.controls import bound
+from pages.shared.controls import bound, optional_choice
 from pages.shared.frame import messages
 from pages.shared.gene_set_picker import gene_set_fit, gene_set_picker
 from pages.shared.reading_form import reading_form
@@ -120,12 +120,11 @@ def _uploader(draft: dict[str, Any], role: str, title: str, tip: str) -> None:
             sheets = needed(sheet_names, file, slot=role)
             if len(sheets) > 1:
                 bound(
-                    st.selectbox,
+                    optional_choice,
                     "Sheet",
                     f"sheet-{role}",
                     file.sheet,
                     lambda name: draft.update({role: replace(file, sheet=name)}),
                     options=sheets,
-                    index=None,
                     placeholder="Find it for me",
                 )

@@ -41,5 +41,5 @@ def test_an_installation_works_outside_the_checkout(browser, files, tmp_path, mo
     assert (tmp_path / "out" / "pathways.csv").exists()
     with Server(tmp_path, (site / "bin" / "persgp", "--no-browser", "--port"), cwd=tmp_path) as server:
         assert listening_addresses(server.port) == {"0100007F"}
-        tab = Tab(browser, server).open_sample().shows("Interferon gamma response")
+        tab = Tab(browser, server).open_sample().shows("Interferon alpha response")
         assert tab.page.evaluate("getComputedStyle(document.documentElement).fontSize") == "15px"

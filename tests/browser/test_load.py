@@ -62,15 +62,15 @@ def test_the_last_of_many_slider_moves_wins_and_nothing_piles_up(browser, tmp_pa
 
 def test_a_server_killed_in_mid_computation_loses_nothing(browser, tmp_path):
     with Server(tmp_path) as server:
-        tab = Tab(browser, server).open_sample().click("Pin", "figure-grid").click("Pin it")
+        tab = Tab(browser, server).open_sample("simulated").click("Pin", "figure-grid").click("Pin it")
         tab.go("Robustness").control("When").click()
         tab.page.get_by_test_id("stProgress").first.wait_for()
     for entry in sorted((tmp_path / "cache").rglob("*.val"))[::2]:
         entry.write_bytes(entry.read_bytes()[:500])
-    flu = pg.open_sample("flu")
-    scanned = pg.window_scan(flu).query("fdr <= 0.1")["pathway"].nunique()
+    sample = pg.open_sample("simulated")
+    scanned = pg.window_scan(sample).query("fdr <= 0.1")["pathway"].nunique()
     with server:
         tab.page.reload()
         tab.shows("1 pinned").settle().shows(f"{scanned} pathways stand out in at least one")
-        tab.go("Pathways").shows(sentence(flu))
+        tab.go("Pathways").shows(sentence(sample))
         tab.context.close()

@@ -33,7 +33,7 @@ def test_from_uploaded_files_through_edited_pairs_and_windows(tab, files, small)
     tab.page.get_by_role("button", name="Delete row(s)").click()
     tab.settle().click("Apply pairs").shows("5 pairs compared").shows("case01, control01")
 
-    tab.go("Pathways").click("All sets").shows("exploratory and may hold between any two people")
+    tab.go("Pathways").click("Paper's test").click("All sets")
     shown = pd.read_csv(tab.download("CSV", "table-pathways"), index_col="pathway")
     expected = Analysis(revise(small.study, pairs=small.study.pairs[1:])).pathways(Window.before_event(20))
     pd.testing.assert_frame_equal(shown[["z", "p", "fdr"]].sort_index(), expected[["z", "p", "fdr"]].sort_index())

@@ -1,5 +1,5 @@
 def test_peep_on_the_tuberculosis_sample(tab):
-    tab.open_sample("tb").shows("The disease pool holds").shows("the intended 1.2%")
+    tab.open_sample("tb").go("PEEP").shows("The disease pool holds").shows("the intended 1.2%")
     before = tab.page.locator("p.headline").inner_text()
     tab.nudge_slider(-3, "z threshold")
     assert tab.shows("z 2.2 lets through").page.locator("p.headline").inner_text() != before
