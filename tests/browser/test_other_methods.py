@@ -21,6 +21,6 @@ def test_lmms_and_tcgsa(tab):
     tab.open_sample("simulated").go("LMMS").shows("differ in trend").shows("Rate of change")
     tab.click("Filter").click("Cut-offs").shows("Highest R_T").shows("are informative in some group")
     tab.click("No filter").click("Clusters").choose("Number of clusters", "4").shows("fall into 4 clusters")
-    tab.go("TcGSA").shows("differ in trend between the groups case, control").shows("as predicted for each subject")
+    tab.go("TcGSA").shows("differ in trend between the Groups case, control").shows("as predicted for each subject")
     tab.choose("Groups", "case").shows("change over time in the group case").click("Pin", "figure-map").click("Pin it")
-    tab.go("Report").shows("TcGSA, groups case")
+    tab.go("Report").shows("TcGSA, Groups case")
