@@ -12,9 +12,10 @@ from pages.shared.text import escaped
 from pages.shared.workspace import current_workspace
 from persgp_core.charts.figure import Recipe
 from persgp_core.controls.healthy_range import has_range
-from persgp_core.pathways.search import gene_suggestions
+from persgp_core.errors import InputError
 from persgp_core.results import columns
 from persgp_core.results.details import gene_ranking
+from persgp_core.results.search import gene_suggestions, why_absent
 from persgp_core.study.genes import features_named
 
 view = current_workspace().view
@@ -49,7 +50,10 @@ with st.container(horizontal=True, vertical_alignment="center"):
         link("pathways", "Back to the pathway", ":material/arrow_back:")
 
 with messages():
-    gene = next(iter(ranking.index[ranking.index.str.upper() == typed.upper()]), typed)
+    try:
+        gene = analysis.gene_named(typed)
+    except InputError:
+        raise InputError(why_absent(analysis, typed)) from None
     features = list(analysis.study.features[features_named(gene, analysis.study, analysis.gene_map())])
     with messages():
         if has_range(analysis.people(window)):

@@ -20,8 +20,8 @@ from persgp_core.charts.views import ranking_title
 from persgp_core.controls.healthy_range import has_range
 from persgp_core.errors import counted
 from persgp_core.pathways.hits import CONTROLS, GENES_OF, PAPER, Test, passing
-from persgp_core.pathways.search import matching
 from persgp_core.results import columns
+from persgp_core.results.search import matching
 from persgp_core.results.sentences import hits_sentence
 from persgp_core.results.themes import by_theme, themes_of
 
@@ -98,7 +98,7 @@ def filtered(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
             placeholder="All collections",
             label_visibility="collapsed",
         )
-    table = matching(table[table["collection"].isin(chosen or collections)], query, GENES_OF[test])
+    table = matching(analysis, table[table["collection"].isin(chosen or collections)], query)
     hits = table[passing(table, test, analysis.settings.fdr)]
     if table.empty:
         explain("No tested set matches. Clear the search, or choose other collections.")

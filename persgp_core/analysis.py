@@ -29,6 +29,7 @@ from persgp_core.settings import TIME_COURSE, Settings, Window
 from persgp_core.study import genes, windows
 from persgp_core.study.genes import Background, GeneMap
 from persgp_core.study.records import Study
+from persgp_core.study.set_members import gene_of_features, sets_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,14 +77,24 @@ class Analysis:
     @property
     def feature_genes(self) -> "pd.Series[str]":
         """Each feature's gene, in the order of the features."""
-        return genes.gene_of_features(self.cache, self.study.measurements, self.gene_sets)
+        return gene_of_features(self.cache, self.study.measurements, self.gene_sets)
 
     def gene_map(self, tested: Bools | None = None) -> GeneMap:
         """The genes of the tested features; by default, of all."""
         return genes.gene_map(self.cache, self.study.measurements, self.gene_sets, tested)
 
+    @property
+    def study_sets(self) -> GeneSets:
+        """The gene sets, in the study's own names."""
+        return sets_for(self.cache, self.study.measurements, self.gene_sets)
+
+    def gene_named(self, name: str) -> str:
+        """The study's gene that goes by this name, former name or id; for a feature with no gene, the feature."""
+        feature = genes.features_named(name, self.study, self.gene_map())[0]
+        return str(self.feature_genes.iloc[feature] or self.study.features[feature])
+
     def sets_within(self, tested: GeneMap) -> Background:
-        return genes.sets_within(self.cache, tested, self.gene_sets, self.settings.min_size)
+        return genes.sets_within(self.cache, tested, self.study_sets, self.settings.min_size)
 
     # The paper's method
 

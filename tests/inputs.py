@@ -1,5 +1,6 @@
 """Small inputs that tests build on, and the way to data that is not part of the project."""
 
+import io
 import os
 from pathlib import Path
 
@@ -25,6 +26,7 @@ b1,B,control,0,P1
 b2,B,control,2,P1
 b3,B,control,10,P1
 """
+ROWS = pd.read_csv(io.StringIO(SHEET), dtype=str)
 
 
 def external(relative):

@@ -11,7 +11,7 @@ from persgp_core.errors import InputError
 from persgp_core.reading.gene_set_files import BUNDLED, SetSource, load_gene_sets, pasted_sets
 from persgp_core.reading.gene_sets import GeneSets
 from persgp_core.reading.source import File
-from persgp_core.results.sentences import gene_set_sentence
+from persgp_core.results.sentences import gene_set_notes, gene_set_sentence
 
 
 def gene_set_picker(gene_sets: GeneSets, key: str, change: Callable[[GeneSets], object]) -> None:
@@ -55,4 +55,4 @@ def gene_set_fit(analysis: Analysis) -> None:
         remark(gene_set_sentence(analysis))
     except InputError as error:
         complain(error)
-    bullets(analysis.gene_sets.notes)
+    bullets(gene_set_notes(analysis))

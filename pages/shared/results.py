@@ -7,13 +7,14 @@ import streamlit as st
 
 from pages.shared.background import PageEnds, needed, when_ready
 from pages.shared.navigation import link
-from pages.shared.text import bullets, explain, remark, warn
+from pages.shared.text import bullets, explain, facts, remark, warn
 from pages.shared.workspace import current_workspace
 from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError
 from persgp_core.pathways.calls import GeneCalls
 from persgp_core.pathways.hits import Test
 from persgp_core.results.caveats import caveats, warnings
+from persgp_core.results.sentences import gene_set_notes
 from persgp_core.settings import Window
 from persgp_core.sharing.pins import Pin, default_pins
 
@@ -78,9 +79,12 @@ def show_warnings(analysis: Analysis, window: Window | None) -> None:
 
 def show_caveats(analysis: Analysis, window: Window | None) -> None:
     """Call it once both tests have run."""
-    if notes := caveats(analysis, window):
-        with st.container(border=True):
-            bullets(notes)
+    with st.container(border=True):
+        bullets(caveats(analysis, window))
+        with st.expander("How I read your files"):
+            facts(analysis.study.readings)
+            bullets([*analysis.study.notes, *gene_set_notes(analysis)])
+            link("data", "Change it")
 
 
 def findings(analysis: Analysis) -> list[Pin]:

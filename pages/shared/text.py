@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
@@ -33,6 +33,11 @@ def remark(text: str) -> None:
 def bullets(notes: Sequence[str]) -> None:
     if notes:
         st.html('<ul class="notes">' + "".join(f"<li>{html.escape(note)}</li>" for note in notes) + "</ul>")
+
+
+def facts(entries: Mapping[str, str]) -> None:
+    rows = (f"<tr><th>{html.escape(title)}</th><td>{html.escape(text)}</td></tr>" for title, text in entries.items())
+    st.html(f'<table class="facts">{"".join(rows)}</table>')
 
 
 def complain(message: object) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import streamlit as st
 
@@ -29,13 +29,19 @@ from persgp_core.study.build import build_study
 _FILES = {
     "expression": (
         "Expression matrix",
-        "CSV, TSV, Excel, Parquet, GCT, GEO series matrix, featureCounts, salmon, MaxQuant or h5ad.",
+        "Text, Excel, Parquet, GCT, GEO, h5ad, or a proteomics table. Or one count file per sample.",
     ),
     "samples": ("Sample sheet", "One row per sample, with its subject, group and time. Without one, a draft is made."),
     "annotation": (
         "Annotation (optional)",
         "Needed if the features are probes: feature and gene, or a GEO platform table.",
     ),
+}
+_ONE_FILE = "One table"
+_FORMS: dict[str, Literal[False, True, "directory"]] = {
+    _ONE_FILE: False,
+    "A file per sample": True,
+    "A folder": "directory",
 }
 
 
@@ -61,7 +67,8 @@ def upload_form(workspace: Workspace) -> None:
     except InputError as error:
         refusal = error
 
-    label("Check how the files were read")
+    if refusal is not None:
+        complain(refusal)
     reading_form(dataset, study, "draft", changes.update)
     drafted = "samples" not in draft
     with st.expander(
@@ -72,7 +79,6 @@ def upload_form(workspace: Workspace) -> None:
         draft["gene_sets"] = load_gene_sets()
     gene_set_picker(draft["gene_sets"], "draft", lambda chosen: draft.update(gene_sets=chosen))
     if study is None:
-        complain(refusal)
         return
     analysis = Analysis(study, draft["gene_sets"], cache=shared_cache())
     gene_set_fit(analysis)
@@ -87,21 +93,29 @@ def upload_form(workspace: Workspace) -> None:
 
 
 def kept_upload(
-    draft: dict[str, Any], role: str, title: str, tip: str, changed: Callable[[], None] = lambda: None
-) -> File | None:
+    draft: dict[str, Any],
+    role: str,
+    title: str,
+    tip: str,
+    changed: Callable[[], None] = lambda: None,
+    several: Literal[False, True, "directory"] = False,
+) -> Any:
     """The widget forgets its file on a change of page; the draft does not."""
-    key = f"upload-{role}"
+    key = f"upload-{role}-{several}" if several else f"upload-{role}"
 
-    def keep(upload: Any) -> None:
+    def keep(uploads: Any) -> None:
         draft.pop(role, None)
         changed()
-        if upload is not None:
-            draft[role] = File(upload.name, upload.getvalue())
+        if uploads:
+            files = [File(own.name, own.getvalue()) for own in (uploads if several else [uploads])]
+            draft[role] = files if len(files) > 1 else files[0]
 
-    shown = st.file_uploader(title, key=key, help=tip, on_change=lambda: keep(st.session_state[key]))
-    if shown is None and role in draft:
+    shown = st.file_uploader(
+        title, key=key, help=tip, accept_multiple_files=several, on_change=lambda: keep(st.session_state[key])
+    )
+    if not shown and role in draft:
         with st.container(horizontal=True, vertical_alignment="center"):
-            remark(draft[role].name)
+            remark(draft[role].name if isinstance(draft[role], File) else f"{len(draft[role])} files")
             st.button("Remove", key=f"remove-{role}", type="tertiary", on_click=keep, args=(None,))
     return draft.get(role)
 
@@ -114,8 +128,12 @@ def _uploader(draft: dict[str, Any], role: str, title: str, tip: str) -> None:
         elif role == "expression":
             draft.get("choices", {}).pop("scale", None)
 
-    file = kept_upload(draft, role, title, tip, forget_corrections)
-    if file is not None and is_workbook(file):
+    place, several = st.container(), _ONE_FILE
+    if role == "expression":
+        several = st.pills("Its form", list(_FORMS), default=_ONE_FILE, required=True, label_visibility="collapsed")
+    with place:
+        file = kept_upload(draft, role, title, tip, forget_corrections, _FORMS[several])
+    if isinstance(file, File) and is_workbook(file):
         with messages():
             sheets = needed(sheet_names, file, slot=role)
             if len(sheets) > 1:

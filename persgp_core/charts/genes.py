@@ -7,8 +7,8 @@ import pandas as pd
 from persgp_core.charts.figure import Figure, shortened, tips
 from persgp_core.charts.panels import panels
 from persgp_core.charts.theme import INK, WINDOW_COLOUR, group_colour
-from persgp_core.reading.identifiers import numbered
 from persgp_core.results.details import COMBINED, GeneCurves
+from persgp_core.runtime.arrays import numbered
 
 
 def _verdict(score_name: str, score: float, de: bool) -> str:

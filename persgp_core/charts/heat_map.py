@@ -8,7 +8,7 @@ import pandas as pd
 from persgp_core.charts.figure import Figure, chart_of, pick, shortened, tips
 from persgp_core.charts.theme import CASE_COLOUR, CONTROL_COLOUR
 from persgp_core.pathways.names import readable
-from persgp_core.reading.identifiers import numbered
+from persgp_core.runtime.arrays import numbered
 
 _MOST_NAMED = 50
 

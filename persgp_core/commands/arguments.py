@@ -90,7 +90,7 @@ def _dashboard(parser: ArgumentParser) -> None:
 
 def _study(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("expression", metavar="EXPRESSION", help="The matrix of features x samples, or a .persgp project.")
+    add("expression", metavar="EXPRESSION", help="The matrix, a folder of count files, or a .persgp project.")
     add("samples", nargs="?", metavar="SAMPLES", help="The sample sheet.")
     add("--out", type=Path, required=True, metavar="DIR", help="The folder for the results.")
     add("--no-cache", action="store_true", help="Neither read nor write the cache.")

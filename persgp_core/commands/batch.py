@@ -18,6 +18,7 @@ from persgp_core.methods.catalogue import OTHER_METHODS
 from persgp_core.reading.choices import PAIRING, Choices
 from persgp_core.reading.datasets import excel_sheet
 from persgp_core.reading.gene_set_files import load_gene_sets
+from persgp_core.results.sentences import gene_set_notes
 from persgp_core.runtime.cache import Cache, default_folder
 from persgp_core.runtime.work import in_parallel
 from persgp_core.settings import Settings
@@ -41,11 +42,14 @@ def project_of(options: Namespace, all_groups: bool = False) -> tuple[Project, f
 def write_results(folder: Path, analysis: Analysis, output: Output, files: dict[str, bytes] | None = None) -> None:
     """Nothing reaches the folder until all of it exists."""
     written = in_parallel("Writing tables", csv_bytes, list(output.tables.values()))
-    notes = list(dict.fromkeys([*output.notes, *analysis.gene_sets.notes]))
+    notes = list(dict.fromkeys([*output.notes, *gene_set_notes(analysis)]))
     summary = {"versions": versions(), "study": study_summary(analysis.study), **output.summary}
-    summary |= {"notes": notes, "seconds": output.seconds}
+    summary |= {"readings": dict(analysis.study.readings), "notes": notes, "seconds": output.seconds}
     files = {f"{name}.csv": data for name, data in zip(output.tables, written, strict=True)} | (files or {})
     _write(folder, files | {"summary.json": json.dumps(summary, indent=2, allow_nan=False).encode()})
+    print("How I read your files", file=sys.stderr)
+    for title, reading in analysis.study.readings.items():
+        print(f"  {title}: {reading}", file=sys.stderr)
     for note in notes:
         print(f"Note: {note}", file=sys.stderr)
     print(*output.headlines, f"Results are in {folder}", sep="\n")
@@ -61,7 +65,7 @@ def _overridden(settings: Settings, options: Namespace, choices: dict[str, Any])
 
 def _from_files(options: Namespace, choices: dict[str, Any], all_groups: bool) -> Project:
     study = load_study(
-        excel_sheet(options.expression, options.sheet),
+        excel_sheet(options.expression, options.sheet) if options.sheet else options.expression,
         excel_sheet(options.samples, options.samples_sheet),
         options.annotation and excel_sheet(options.annotation, options.annotation_sheet),
         name=options.name,

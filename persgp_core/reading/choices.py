@@ -10,6 +10,7 @@ CASE, CONTROL = "case", "control"
 
 TimeUnit = Literal["hours", "days", "weeks", "months", "years"]
 Scale = Literal["auto", "log2", "linear", "counts"]
+IdKind = Literal["symbols", "ensembl", "entrez", "accessions", "typed"]
 DateOrigin = Literal["subject", "study"]
 
 
@@ -90,4 +91,49 @@ class Choices(Declared):
     all_groups: bool = False  # keep every group under its own label, and make no pairs
     dropped: tuple[str, ...] = setting(
         (), "Leave out", "A sample, subject or pair.", flag="drop", metavar="NAME", automatic="none"
+    )
+    only: Mapping[str, str | None] = setting(
+        {},
+        "Only",
+        "Keeps the samples with this value in that column, such as one tissue.",
+        metavar="COLUMN=VALUE",
+        parse=_assignment,
+        write=lambda entry: f"{entry[0]}={entry[1]}",
+    )
+    replicates: Literal["merge", "keep", None] = setting(
+        None,
+        "Same subject and time",
+        "Such samples are merged, unless a column tells them apart.",
+        titles={"merge": "merge as replicates", "keep": "keep apart"},
+    )
+    shared_subjects: Literal["same", "different", None] = setting(
+        None,
+        "A subject in both groups",
+        "One person sampled under both, or two with the same number.",
+        titles={"same": "is one person", "different": "is two people"},
+    )
+    hyphen: Literal["minus", "dash", None] = setting(
+        None, "Day-7 means", "The hyphen in a time.", titles={"minus": "day −7", "dash": "day 7"}
+    )
+    date_order: Literal["day-first", "month-first", None] = setting(
+        None, "01/02/2024 is", titles={"day-first": "1 February", "month-first": "January 2"}
+    )
+    missing_values: tuple[float, ...] | None = setting(
+        None,
+        "Codes for missing",
+        "Such as 999; '' for none.",
+        flag="missing-value",
+        parse=lambda text: text and float(text),
+    )
+    gene_column: str | None = setting(None, "Gene column", "Of the matrix or the annotation.", metavar="NAME")
+    gene_ids: IdKind | None = setting(
+        None,
+        "Genes are given as",
+        titles={
+            "symbols": "gene symbols",
+            "ensembl": "Ensembl ids",
+            "entrez": "Entrez ids",
+            "accessions": "UniProt or RefSeq ids",
+            "typed": "plain names",
+        },
     )

@@ -1,24 +1,27 @@
 """Files or data frames -> Dataset."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
 from persgp_core.errors import InputError
 from persgp_core.reading import limits
+from persgp_core.reading.annotation import annotation_words
 from persgp_core.reading.choices import Choices
 from persgp_core.reading.drafting import draft_sheet
 from persgp_core.reading.formats import read_table
-from persgp_core.reading.identifiers import annotation_words
 from persgp_core.reading.layout import find_samples
 from persgp_core.reading.matrix import read_matrix
+from persgp_core.reading.per_sample_files import files_in, joined_table
 from persgp_core.reading.records import Dataset
 from persgp_core.reading.sample_names import NameMatcher
 from persgp_core.reading.sheet_columns import guess_columns, role_words
 from persgp_core.reading.source import File, Source, origin_of, stored_file
-from persgp_core.reading.table import Table
+from persgp_core.reading.table import Recogniser, Table
 
 Input = Source | pd.DataFrame
+Inputs = Input | list[Source]  # a list, or a folder, has a file per sample
 
 
 def excel_sheet(workbook: Source, sheet: str | None) -> File:
@@ -34,30 +37,53 @@ def excel_sheet(workbook: Source, sheet: str | None) -> File:
     return replace(stored_file(workbook), sheet=sheet)
 
 
-def read_dataset(expression: Input, samples: Input | None, annotation: Input | None, choices: Choices) -> Dataset:
+def read_dataset(expression: Inputs, samples: Input | None, annotation: Input | None, choices: Choices) -> Dataset:
     if samples is None:
-        table = read_table(expression, lambda _: 0, short_rows_allowed=False)
+        table = _read_expression(expression, lambda _: 0)
         sheet, sheet_name = draft_sheet(table), "the drafted sample sheet"
         matchers = {sheet.columns[0]: NameMatcher(sheet.iloc[:, 0])}
     else:
         sheet, sheet_name = _read_sheet(samples)
         matchers = {column: NameMatcher(sheet[column]) for column in _sample_columns(sheet, choices)}
         names = {name for matcher in matchers.values() for name in matcher.names}
-        table = read_table(expression, lambda row: len(names.intersection(row)), short_rows_allowed=False)
+        table = _read_expression(expression, lambda row: len(names.intersection(row)))
+    table = _under_the_sheets_names(table, matchers)
     column = next(iter(matchers)) if len(matchers) == 1 else _best_fitting(matchers, table)
     annotated = None if annotation is None else read_table(annotation, annotation_words)
-    # A transposed matrix may repeat the sheet's columns, which are then no features.
-    matrix = read_matrix(table, matchers[column], annotated, set(sheet.columns))
-    name = "Study" if isinstance(expression, pd.DataFrame) else File(table.name, b"").stem
+    matrix = read_matrix(
+        table, matchers[column], annotated, sheet.drop_duplicates(column).set_index(column, drop=False)
+    )
+    name = "Study" if isinstance(expression, pd.DataFrame | list) else File(table.name, b"").stem
     choices = replace(choices, columns={**choices.columns, "sample": column})
     return Dataset(name, matrix, sheet, choices, sheet_name, files=_files(expression, samples, annotation))
 
 
-def _files(expression: Input, samples: Input | None, annotation: Input | None) -> dict[str, str]:
+def _read_expression(expression: Inputs, recognise: Recogniser) -> Table:
+    if isinstance(expression, list):
+        return joined_table(expression, "the count files")
+    if isinstance(expression, str | Path) and Path(expression).is_dir():
+        return joined_table(files_in(Path(expression)), Path(expression).resolve().name)
+    return read_table(expression, recognise, short_rows_allowed=False)
+
+
+def _under_the_sheets_names(table: Table, matchers: dict[str, NameMatcher]) -> Table:
+    """A file may know its samples by several names. The header gets those that the sheet uses."""
+    if (names := table.other_names) is None:
+        return table
+    fits = {
+        title: max(len(matcher.match(list(cells))) for matcher in matchers.values())
+        for title, cells in reversed(list(names.items()))
+        if cells.is_unique
+    }
+    renamed = dict(zip(names.iloc[:, -1], names[max(fits, key=fits.__getitem__)], strict=True)) if fits else {}
+    return replace(table, header=[renamed.get(name, name) for name in table.header])
+
+
+def _files(expression: Inputs, samples: Input | None, annotation: Input | None) -> dict[str, str]:
     files = {}
     for role, source in {"expression": expression, "samples": samples, "annotation": annotation}.items():
         if source is not None:
-            files[role] = "" if isinstance(source, pd.DataFrame) else origin_of(source)
+            files[role] = "" if isinstance(source, pd.DataFrame | list) else origin_of(source)
         if isinstance(source, File) and source.sheet:
             files[f"{role}-sheet".removeprefix("expression-")] = source.sheet
     return files

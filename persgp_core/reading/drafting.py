@@ -7,14 +7,15 @@ import pandas as pd
 
 from persgp_core.errors import InputError
 from persgp_core.reading import limits
+from persgp_core.reading.groups import is_control_word
 from persgp_core.reading.layout import edge_columns
 from persgp_core.reading.numbers import numeric_columns
-from persgp_core.reading.sample_names import plain_name
-from persgp_core.reading.sheet_columns import guess_columns, is_control_word, role_of
+from persgp_core.reading.sample_names import plain_names
+from persgp_core.reading.sheet_columns import guess_columns, role_of
 from persgp_core.reading.table import Table, simplified
 from persgp_core.reading.times import is_time_label
 
-_NOT_SAMPLES = r"|chr(om)?|start|end|\w*length|\w*id|entrez\w*|index|feature|gene|probe"
+_NOT_SAMPLES = r"|chr(om)?|start|end|\w*length|\w*id|entrez\w*|index|feature|gene|probe|n(proteotypic)?sequences"
 
 
 def draft_sheet(table: Table) -> pd.DataFrame:
@@ -32,9 +33,8 @@ def _samples_of(table: Table) -> pd.DataFrame:
     names = next((at for at in edge_columns(table) if role_of(table.header[at]) == "sample"), None)
     if names is None or names in numeric_columns(table, [names]):
         numeric = [table.header[at] for at in numeric_columns(table, list(range(1, len(table.header))))]
-        samples = [
-            plain_name(name) for name in numeric if not re.fullmatch(_NOT_SAMPLES, simplified(name)) or name.isupper()
-        ]
+        named = [name for name in numeric if not re.fullmatch(_NOT_SAMPLES, simplified(name)) or name.isupper()]
+        samples = list(plain_names(named).values())
         return pd.DataFrame({"sample": samples}, dtype="str")
     # Samples are in rows, or in long format: columns such as subject and time describe them. T is a gene.
     described = [at for at in edge_columns(table) if at != names and not table.header[at].isupper()]

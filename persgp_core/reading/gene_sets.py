@@ -12,8 +12,11 @@ from scipy import sparse
 
 from persgp_core.errors import InputError, listing
 from persgp_core.reading import limits
-from persgp_core.reading.identifiers import numbered, symbols_of
+from persgp_core.reading.choices import IdKind
+from persgp_core.reading.gene_names import without_version
+from persgp_core.reading.identifiers import kind_of, symbols_of
 from persgp_core.reading.table import PADDING
+from persgp_core.runtime.arrays import numbered
 from persgp_core.runtime.digest import digest
 
 
@@ -43,13 +46,19 @@ class GeneSets:
         return replace(self, names=self.names[rows], collections=self.collections[rows], members=self.members[rows])
 
 
-def collection_of(collection: str, names: Sequence[str], members: pa.ListArray) -> GeneSets:
+def collection_of(collection: str, names: Sequence[str], members: pa.ListArray, kind: IdKind | None = None) -> GeneSets:
     """From each set's cells as they were read. Names may still repeat; `merged` settles that."""
     limits.check_gene_sets(collection, len(names))
     cells = pc.dictionary_encode(pc.list_flatten(members))
     # Enrichr writes 'GENE,weight'.
-    spellings = pd.Series(cells.dictionary, dtype="str").str.strip(PADDING).str.replace(r",[-\d.eE]*$", "", regex=True)
-    gene_of, genes = pd.factorize(symbols_of(spellings.str.upper(), []).replace("", None), sort=True)
+    spellings = (
+        pd.Series(cells.dictionary, dtype="str")
+        .str.strip(PADDING)
+        .str.replace(r"^([^,]+),[-\d.eE]*$", r"\1", regex=True)
+    )
+    ids = without_version(spellings)
+    symbols = symbols_of(ids, kind or kind_of(ids)[0]).fillna(ids)
+    gene_of, genes = pd.factorize(symbols.str.upper().replace("", None), sort=True)
     columns = gene_of[cells.indices.to_numpy()]
     rows = pc.list_parent_indices(members).to_numpy()
     matrix = _membership(rows[columns >= 0], columns[columns >= 0], (len(names), len(genes)))

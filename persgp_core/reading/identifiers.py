@@ -1,141 +1,177 @@
-"""Feature ids and annotation cells -> gene symbols. Identifiers are always text."""
+"""Which column names the genes, and in which kind of identifier. The values decide; identifiers are always text."""
 
-import re
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from persgp_core.errors import InputError, counted, listing
-from persgp_core.reading.records import GENE_SEPARATOR
-from persgp_core.reading.table import Table, simplified
-from persgp_core.runtime.installation import SAMPLE_DATA
+from persgp_core.reading import gene_names
+from persgp_core.reading.choices import IdKind
+from persgp_core.reading.records import GENE_SEPARATOR, Matrix
+from persgp_core.reading.spreadsheet_dates import repair_dates
+from persgp_core.reading.table import simplified
 
-GENE_COLUMNS = (
-    *("genesymbol", "genesymbols", "symbol", "hgncsymbol", "gene", "genename", "genenames"),
-    *("externalgenename", "genes", "ilmngene", "geneassignment"),
-)
-_OTHER_GENE_COLUMNS = ("entrez", "entrezid", "entrezgeneid", "geneid", "ensembl", "ensemblgeneid")
-_FEATURE_COLUMNS = ("feature", "id", "idref", "probe", "probeid", "probesetid")
+_SYMBOL_HEADER = r"\w*(symbols?|genes?|genenames?|hgnc|assignment)"
+_ENTREZ_HEADER = r"\w*(entrez|ncbi)\w*|geneid"
 _NO_GENE = ["", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL", "None", "-", "--", "---"]
-
-_MONTHS = {"mar": 3, "mär": 3, "mrz": 3, "sep": 9, "oct": 10, "okt": 10, "dec": 12, "dez": 12}
-_DATE_SHAPES = (
-    r"(?P<day>\d{1,2})[-./ ] ?(?P<month>mar|mär|mrz|sep|oct|okt|dec|dez)t?(?:[-./ ]\d{2,4})?",
-    r"(?P<month>mar|mär|mrz|sep|oct|okt|dec|dez)[-./ ](?P<day>\d{1,2})",
-    r"\d{4}-(?P<month>\d\d)-(?P<day>\d\d)(?:[ t]00:00:00)?",
-    r"\d{1,2}/\d{1,2}/\d{2,4}",
-)
-_ANY_DATE = "|".join(re.sub(r"\?P<\w+>", "", shape) for shape in _DATE_SHAPES)
-
-
-def annotation_words(row: Sequence[str]) -> int:
-    return len({simplified(cell) for cell in row[:100]} & {*GENE_COLUMNS, *_OTHER_GENE_COLUMNS, *_FEATURE_COLUMNS})
+_SEPARATORS = r"\s*(?:///|[;,|])\s*"
+_LIST = r"[^;,|]*///.*|\d+(\s*[;,|]\s*\d+)+|[\w.@?-]{2,}(\s*[;,|]+\s*[\w.@-]{2,})+[;,|]?|\?\|\d+"
+_JUDGED_CELLS = 400
+_LEAST_SHARE = 0.2  # under it, matches are chance: many short words are some gene's alias
+_LOOKUPS: dict[IdKind, Callable[["pd.Series[str]"], "pd.Series[str]"]] = {
+    "symbols": gene_names.from_names,
+    "ensembl": gene_names.from_ensembl,
+    "accessions": gene_names.from_accessions,
+    "entrez": gene_names.from_entrez,
+}
 
 
-def annotated_genes(annotation: Table, ids: "pd.Series[str]") -> "pd.Series[str]":
-    """Each id's gene cell. The annotation's feature column is whichever holds most of the ids."""
-    gene_column = annotation.find((*GENE_COLUMNS, *_OTHER_GENE_COLUMNS))
-    if gene_column is None:
-        raise InputError(
-            f"{annotation.name} has no gene column among {listing(annotation.header)}. "
-            "Name its columns feature and gene."
+@dataclass(frozen=True)
+class Genes:
+    names: pd.Index  # per feature: '', a gene, or several joined by GENE_SEPARATOR
+    column: str
+    kind: IdKind
+    current: Mapping[str, str]  # in upper case: a former name or alias, which stays as typed -> the sets' symbol
+    known: float  # the share of features that name a known gene
+    notes: tuple[str, ...]
+
+
+def is_gene_header(header: str) -> bool:
+    return pd.Series([simplified(header)]).str.fullmatch(f"{_SYMBOL_HEADER}|{_ENTREZ_HEADER}").item()
+
+
+def kind_of(cells: "pd.Series[str]", header: str = "") -> tuple[IdKind, float]:
+    """The kind of id that most cells hold, and the share of the filled cells that it explains."""
+    ids = _split(_spread(cells))
+    ids = ids[~ids.index.duplicated()]
+    if ids.empty:
+        return "typed", 0.0
+    shares: dict[IdKind, float] = {"symbols": float(gene_names.is_symbol(ids).mean())}
+    if shares["symbols"] < 0.5:
+        shares |= {kind: float(_LOOKUPS[kind](ids).notna().mean()) for kind in _LOOKUPS if kind != "symbols"}
+        if shares["entrez"] and not _are_entrez(cells, header):
+            shares["entrez"] = 0.0
+        # Aliases are looked up only if the cells might be names at all.
+        if max(shares.values()) < 0.5 and ids.str.fullmatch(r"[A-Z][A-Z\d-]{1,9}").mean() > 0.5:
+            shares["symbols"] = float(gene_names.from_names(ids).notna().mean())
+    kind = max(shares, key=shares.__getitem__)
+    return (kind, shares[kind]) if shares[kind] >= _LEAST_SHARE else ("typed", 0.0)
+
+
+def symbols_of(ids: "pd.Series[str]", kind: IdKind) -> "pd.Series[str]":
+    """Missing where the id is unknown. Files mix kinds, so those that cannot be mistaken are always tried."""
+    symbols = pd.Series(None, ids.index, dtype="str")
+    rodent = kind == "symbols" and gene_names.species_of(_spread(ids)) != "human"
+    if kind == "typed" or rodent:  # a human alias says nothing of a rodent's gene
+        return ids if rodent else symbols
+    for own in dict.fromkeys([kind, "symbols", "ensembl", "accessions"]):
+        if (unknown := symbols.isna().to_numpy()).any():
+            symbols[unknown] = _LOOKUPS[own](ids[unknown].reset_index(drop=True)).array
+    return symbols
+
+
+def identify_genes(matrix: Matrix, column: str | None, kind: IdKind | None) -> Genes:
+    """What is given stands."""
+    described = matrix.descriptions
+    if column is not None and column not in described:
+        raise InputError(f"There is no gene column {column}. Choose among {listing(described.columns, 12)}.")
+    column = column or _gene_column(matrix)
+    cells, notes = described[column], list[str]()
+    if kind is None:
+        is_platform_id = matrix.probe_ids and column == described.columns[0]
+        kind = "typed" if is_platform_id else kind_of(cells, column)[0]
+    if column not in matrix.annotation_columns:
+        cells = cells.where(cells != "", described.iloc[:, 0])
+    ids = _split(cells)
+    symbols = symbols_of(ids, kind)
+    is_former = (symbols.notna() & (symbols != ids)).to_numpy(copy=True)
+    is_former[is_former] = gene_names.from_names(ids[is_former].reset_index(drop=True)).notna()
+    current = _current_symbols(ids[is_former], symbols[is_former], symbols[~is_former], notes)
+    names = _joined(repair_dates(symbols.where(~is_former).fillna(ids), notes), cells.index)
+    if nameless := int((names == "").sum()):
+        where = "the annotation gives none" if column in matrix.annotation_columns else f"the column {column} is empty"
+        notes.append(
+            f"{nameless:,} of {counted(len(names), 'feature')} have no gene, as {where}. No pathway uses them."
         )
-    keys = _lookup_keys(ids)
-    candidates = [at for at in range(min(len(annotation.header), 40)) if at != gene_column]
-    found = {at: int(keys.isin(_lookup_keys(annotation.text(at))).sum()) for at in candidates}
-    if not any(found.values()):
+    known = symbols.index[symbols.notna()].nunique() / len(cells)
+    return Genes(pd.Index(names, name="gene"), column, kind, current, known, tuple(notes))
+
+
+def _current_symbols(
+    former: "pd.Series[str]", symbols: "pd.Series[str]", others: "pd.Series[str]", notes: list[str]
+) -> dict[str, str]:
+    """A gene counts once in a set, so a former name stands for it only if no other name in the study does."""
+    names = pd.DataFrame({"former": former.str.upper().array, "symbol": symbols.str.upper().array})
+    names = names[~names["symbol"].isin(others.str.upper())].drop_duplicates("symbol")
+    if len(names):
+        examples = listing((names["former"] + " as " + names["symbol"])[:3])
+        count = counted(len(names), "former name or alias", "former names or aliases")
+        notes.append(f"Matched {count} to the gene sets, such as {examples}.")
+    return dict(zip(names["former"], names["symbol"], strict=True))
+
+
+def _gene_column(matrix: Matrix) -> str:
+    """The one that names most known genes. If none does, as in other species, the header has to tell."""
+    described = matrix.descriptions
+    candidates = list(matrix.annotation_columns or described.columns)
+    if matrix.probe_ids and len(candidates) > 1 and not matrix.annotation_columns:
+        del candidates[0]
+    if len(candidates) == 1:
+        return candidates[0]
+    kinds = {name: kind_of(described[name], name) for name in candidates}
+    filled = {name: float((~_spread(described[name]).isin(_NO_GENE)).mean()) for name in candidates}
+    # Symbols are what the user wants to see, so they win unless they name far fewer genes.
+    scores = {name: share * filled[name] * (1.5 if kind == "symbols" else 1) for name, (kind, share) in kinds.items()}
+    named = [name for name in candidates if is_gene_header(name) and filled[name]]
+    if not (best := max(scores.values())):
+        return (named or candidates)[0]
+    rivals = [name for name in candidates if scores[name] > 0.9 * best]
+    rivals = [name for name in rivals if name in named] or rivals
+    first, *others = (_first_symbols(described[name], kinds[name][0]) for name in rivals)
+    if any((other == first).sum() < 0.5 * min(other.count(), first.count()) for other in others):
         raise InputError(
-            f"No feature of the matrix ({listing(ids, 3)}) is in {annotation.name} "
-            f"({listing(annotation.text(0, 3), 3)}). Choose the annotation of this platform."
+            f"The columns {listing(rivals)} all name genes, but different ones. Say which is the feature's own "
+            "(--gene-column NAME)."
         )
-    features = _lookup_keys(annotation.text(max(found, key=found.__getitem__)))
-    genes = annotation.text(gene_column).set_axis(pd.Index(features))
-    if simplified(annotation.header[gene_column]) == "geneassignment":
-        # Affymetrix: 'transcript // symbol // title /// transcript // symbol // ...'
-        genes = genes.str.findall(r"(?:^|/// )[^/]* // (\S+)").str.join(GENE_SEPARATOR).astype("str")
-    repeated = genes.index.duplicated(keep=False)
-    joined = genes[repeated].sort_values().groupby(level=0).agg(GENE_SEPARATOR.join)
-    return keys.map(pd.concat([genes[~repeated], joined])).fillna("").astype("str")
+    return rivals[0]
 
 
-def resolve_genes(cells: "pd.Series[str]", notes: list[str], may_be_entrez: bool = True) -> "pd.Series[str]":
-    """Symbols for each cell, several joined by GENE_SEPARATOR; '' where it names none."""
-    several = cells.str.contains(r"///|[;,|]")
-    parts = cells[several].str.split(r"\s*(?:///|[;,|])\s*", regex=True).explode().astype("str")
-    genes = pd.concat([cells[~several], parts])
-    genes = _repair_dates(symbols_of(genes[~genes.isin(_NO_GENE)], notes, may_be_entrez), notes)
+def _first_symbols(cells: "pd.Series[str]", kind: IdKind) -> "pd.Series[str]":
+    ids = _split(judged := _spread(cells))
+    return symbols_of(ids[~ids.index.duplicated()], kind).str.upper().reindex(judged.index)
+
+
+def _are_entrez(cells: "pd.Series[str]", header: str) -> bool:
+    """Most small numbers are some gene's id. Row numbers match no better than their neighbours do."""
+    if pd.Series([simplified(header)]).str.fullmatch(_ENTREZ_HEADER).item():
+        return True
+    ids = _split(cells)
+    numbers = ids[ids.str.fullmatch(r"\d{1,12}")].astype("int64").drop_duplicates().reset_index(drop=True)
+    if len(numbers) >= max(2, (np.ptp(numbers) + 1) / 2):  # they run on with hardly a gap
+        return False
+    if numbers.median() < 100:  # chromosomes, or counts of something
+        return False
+    own, neighbours = (
+        gene_names.from_entrez(_spread((numbers + step).astype("str"))).notna().mean() for step in (0, 1)
+    )
+    return bool(own >= 0.97 or (own >= 0.5 and own - neighbours >= 0.15))
+
+
+def _spread(cells: "pd.Series[str]") -> "pd.Series[str]":
+    return cells.iloc[:: 1 + len(cells) // _JUDGED_CELLS]
+
+
+def _split(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """An entry per id, under its cell's label. 1,3-Diaminopropane is no list."""
+    several = cells.str.fullmatch(_LIST)
+    parts = cells[several].str.split(_SEPARATORS, regex=True).explode().astype("str")
+    ids = pd.concat([cells[~several], parts]) if several.any() else cells
+    return gene_names.without_version(ids[~ids.isin(_NO_GENE)])
+
+
+def _joined(genes: "pd.Series[str]", index: pd.Index) -> "pd.Series[str]":
     repeated = genes.index.duplicated(keep=False)
     joined = genes[repeated].groupby(level=0).agg(lambda own: GENE_SEPARATOR.join(dict.fromkeys(own)))
-    return pd.concat([genes[~repeated], joined]).reindex(cells.index).fillna("").astype("str")
-
-
-def symbols_of(ids: "pd.Series[str]", notes: list[str], may_be_entrez: bool = True) -> "pd.Series[str]":
-    """Human Ensembl and Entrez ids become symbols; other ids stay, less Ensembl's version."""
-    ids = _without_version(ids)
-    numbers = ids[ids.str.fullmatch(r"\d{1,12}")].astype("int64").unique()
-    # Row and probe numbers run on with hardly a gap; Entrez ids do not.
-    entrez = may_be_entrez and len(numbers) > 0 and len(numbers) < max(2, (np.ptp(numbers) + 1) / 2)
-    for kind, present in (("Ensembl", ids.str.startswith("ENSG").any()), ("Entrez", entrez)):
-        if present and (count := int((symbols := ids.map(_id_map(kind.lower()))).notna().sum())):
-            notes.append(f"Turned {counted(count, f'human {kind} id')} into gene symbols.")
-            ids = ids.where(symbols.isna(), symbols)
-    return ids
-
-
-def symbol_share(cells: "pd.Series[str]") -> float:
-    """The share of cells that are human gene symbols."""
-    return float(np.mean([cell.upper() in _symbols() for cell in cells]))
-
-
-@cache
-def _symbols() -> frozenset[str]:
-    return frozenset(_id_map("entrez").str.upper().to_list())
-
-
-def numbered(names: "pd.Series[str]") -> "pd.Series[str]":
-    """Repeats become 'name (2)', 'name (3)'."""
-    while names.duplicated().any():
-        copy = names.groupby(names).cumcount()
-        names = names.where(copy == 0, names + " (" + (copy + 1).astype("str") + ")")
-    return names
-
-
-def _without_version(ids: "pd.Series[str]") -> "pd.Series[str]":
-    return ids.str.replace(r"^(ENS[A-Z]*\d+)\.\d+(_PAR_Y)?$", r"\1", regex=True)
-
-
-def _lookup_keys(ids: "pd.Series[str]") -> "pd.Series[str]":
-    return _without_version(ids.str.upper())
-
-
-@cache
-def _id_map(kind: str) -> "pd.Series[str]":
-    table = pd.read_csv(SAMPLE_DATA / "gene_sets" / "id_map.tsv.gz", sep="\t", dtype="str", keep_default_na=False)
-    return table[(table[kind] != "") & (table[kind] != table["symbol"])].drop_duplicates(kind).set_index(kind)["symbol"]
-
-
-def _repair_dates(genes: "pd.Series[str]", notes: list[str]) -> "pd.Series[str]":
-    dates = genes[genes.str.lower().str.fullmatch(_ANY_DATE)].unique()
-    repairs = {date: gene for date in dates if (gene := _gene_of_date(date))}
-    if repairs:
-        shown = (f"{date} as {gene.partition(GENE_SEPARATOR)[0]}" for date, gene in repairs.items())
-        notes.append(f"Read gene names that a spreadsheet had turned into dates: {listing(shown)}.")
-    if unclear := [date for date in dates if date not in repairs]:
-        notes.append(f"Gene names that look like dates and are ambiguous, so left as they are: {listing(unclear)}.")
-    return genes.replace(repairs) if repairs else genes
-
-
-def _gene_of_date(cell: str) -> str | None:
-    """The current and the former symbol, so that gene sets of either age match."""
-    parts = next(found for shape in _DATE_SHAPES if (found := re.fullmatch(shape, cell.lower()))).groupdict()
-    # 2006-09-01 may be 'Sep-06' read as a month of 2006, or SEPT1 read in that year.
-    if not parts or re.match(r"20(0[1-9]|1[0-5])-\d\d-01", cell):
-        return None
-    month, day = _MONTHS.get(parts["month"]) or int(parts["month"]), int(parts["day"])
-    if month == 9 and 1 <= day <= 14:
-        return f"SEPTIN{day}{GENE_SEPARATOR}SEPT{day}"
-    if month == 3 and 3 <= day <= 11:  # 1-Mar and 2-Mar may be MARC or MARCH
-        return f"MARCHF{day}{GENE_SEPARATOR}MARCH{day}"
-    return {(9, 15): f"SELENOF{GENE_SEPARATOR}SEP15", (12, 1): f"DELEC1{GENE_SEPARATOR}DEC1"}.get((month, day))
+    return pd.concat([genes[~repeated], joined]).reindex(index).fillna("").astype("str")

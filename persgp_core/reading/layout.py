@@ -1,7 +1,8 @@
 """Table -> features x samples. The sample sheet says which columns, or rows, are samples."""
 
+import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,25 +10,38 @@ import pandas as pd
 
 from persgp_core.errors import InputError, counted, listing
 from persgp_core.reading import limits
-from persgp_core.reading.identifiers import GENE_COLUMNS, symbol_share
+from persgp_core.reading.identifiers import is_gene_header, kind_of
 from persgp_core.reading.numbers import numeric_columns, read_numbers
 from persgp_core.reading.sample_names import NameMatcher
+from persgp_core.reading.sheet_columns import role_of
 from persgp_core.reading.table import Table, simplified
-from persgp_core.runtime.arrays import Floats
+from persgp_core.runtime.arrays import Floats, numbered
 
 _ID_COLUMNS = ("feature", "featureid", "probe", "probeid", "probesetid", "idref", "geneid", "proteinids")
-_LONG_ID_COLUMNS = (*_ID_COLUMNS, "assay", *GENE_COLUMNS, "olinkid", "uniprot", "protein", "analyte", "variable")
-_VALUE_COLUMNS = ("value", "npx", "expression", "count", "counts", "numreads", "intensity", "abundance", "tpm")
+_LONG_ID_COLUMNS = (
+    *_ID_COLUMNS,
+    *("proteingroup", "pgproteingroups", "assay", "genesymbol", "symbol", "gene", "genename", "olinkid", "uniprot"),
+    *("protein", "analyte", "variable"),
+)
+_VALUE_COLUMNS = (
+    *("value", "npx", "pgmaxlfq", "pgquantity", "expression", "count", "counts", "numreads", "intensity", "abundance"),
+    "tpm",
+)
+_ROW_NUMBERS = r"|x|unnamed0|index|n[or]|row(id|s|names?|numbers?)?"
+_MOST_DESCRIPTIONS = 8
 _EDGE = 30  # names and descriptions stand among a table's first or last columns
 
 
 @dataclass(frozen=True)
 class Grid:
-    ids: "pd.Series[str]"
-    genes: "pd.Series[str] | None"  # from a column beside the ids
+    descriptions: pd.DataFrame  # per feature: its id, then other columns that may name its gene
     samples: list[str]  # as the file spells them
     values: Floats  # (samples, features)
     notes: tuple[str, ...] = ()
+
+    @property
+    def ids(self) -> "pd.Series[str]":
+        return self.descriptions.iloc[:, 0]
 
 
 def find_samples(table: Table, matcher: NameMatcher) -> tuple[int, int | None]:
@@ -50,7 +64,8 @@ def edge_columns(table: Table) -> list[int]:
     return [at for at in range(len(table.header)) if at < _EDGE or at >= len(table.header) - 3]
 
 
-def read_grid(table: Table, matcher: NameMatcher, sheet_columns: Collection[str]) -> Grid:
+def read_grid(table: Table, matcher: NameMatcher, sheet: pd.DataFrame) -> Grid:
+    """`sheet` is indexed by the names that the matcher has."""
     if not len(table):
         raise InputError(
             f"The values are not in {table.name}: its table is empty. For sequencing studies GEO keeps them in a "
@@ -60,19 +75,44 @@ def read_grid(table: Table, matcher: NameMatcher, sheet_columns: Collection[str]
     if not count:
         raise InputError(
             f"The sheet's sample names ({listing(matcher.names, 3)}) do not match the columns of {table.name} "
-            f"({listing(filter(None, table.header), 4)}) or its rows. Use the same names in both files."
+            f"({listing(_likely_samples(table), 4)}) or its rows. Use the same names in both files."
         )
     if column is None:
         matched = matcher.match(table.header)
-        return _samples_in_columns(table, [at for at, name in enumerate(table.header) if name in matched])
+        columns = [at for at, name in enumerate(table.header) if name in matched]
+        return _samples_in_columns(table, columns, sheet.loc[[matched[table.header[at]] for at in columns]])
     names = table.text(column)
-    rows = names.isin(matcher.match(list(names.unique()))).to_numpy()
+    matched = matcher.match(list(names.unique()))
+    rows = names.isin(matched).to_numpy()
     unused = names[~rows & (names != "")].unique()
     notes = _unused(list(unused), "sample")
-    others = [at for at, name in enumerate(table.header) if at != column and name not in sheet_columns]
     if names[rows].duplicated().mean() >= 0.5:
         return _long(table.rows(rows), column, notes)
-    return _samples_in_rows(table.rows(rows), column, others, notes)
+    table, sheet = table.rows(rows), sheet.loc[[matched[name] for name in names[rows]]]
+    others = [
+        at
+        for at, name in enumerate(table.header)
+        if at != column
+        and name not in sheet
+        and not (_sounds_like_design(name, sheet) and _repeats(table.text(at), sheet))
+    ]
+    return _samples_in_rows(table, column, others, notes)
+
+
+def _likely_samples(table: Table) -> list[str]:
+    numeric = numeric_columns(table, range(1, min(len(table.header), 100)))
+    return [table.header[at] for at in numeric] or list(filter(None, table.header))
+
+
+def _sounds_like_design(name: str, sheet: pd.DataFrame) -> bool:
+    return simplified(name) in ("label", "class", *map(simplified, sheet.columns)) or role_of(name) is not None
+
+
+def _repeats(cells: Iterable[object], sheet: pd.DataFrame) -> bool:
+    """Whether the cells, one per sample, say again what a column of the sheet says."""
+    pattern = pd.factorize(pd.Series(list(cells)))[0]
+    alike = (column for _, column in sheet.items() if np.array_equal(pd.factorize(column)[0], pattern))
+    return any(pattern.max() + 1 < len(pattern) or list(column) == list(cells) for column in alike)
 
 
 def _unused(names: list[str], noun: str) -> tuple[str, ...]:
@@ -85,42 +125,58 @@ def _check_samples(table: Table, names: list[str]) -> None:
         raise InputError(f"{table.name} has the sample {listing(repeated)} more than once. Rename or remove one.")
 
 
-def _samples_in_columns(table: Table, columns: list[int]) -> Grid:
+def _samples_in_columns(table: Table, columns: list[int], sheet: pd.DataFrame) -> Grid:
     samples = [table.header[at] for at in columns]
     _check_samples(table, samples)
     others = sorted(set(range(len(table.header))) - set(columns))
     id_column = _id_column(table, others)
-    ids = table.text(id_column)
-    gene_column = table.find(GENE_COLUMNS)
-    # A GCT file's description is often the symbol of a probe.
-    described = gene_column is None and (description := table.find(["description"])) is not None
-    if (
-        described
-        and description is not None
-        and symbol_share(table.text(description, 500)) > 0.5 > symbol_share(ids[:500])
-    ):
-        gene_column = description
-    gene_column = gene_column if gene_column in others and gene_column != id_column else None
-    unused = [table.header[at] for at in others if at not in (id_column, gene_column) and table.header[at]]
-    genes = None if gene_column is None else table.text(gene_column)
-    return Grid(ids, genes, samples, read_numbers(table, columns, ids.__getitem__), _unused(unused, "column"))
+    labels = {
+        row: name
+        for row, name in enumerate(table.text(id_column, _EDGE))
+        if _sounds_like_design(name, sheet) and _repeats([table.columns[at][row].as_py() for at in columns], sheet)
+    }
+    notes: tuple[str, ...] = ()
+    if labels:
+        table = table.rows(~np.isin(np.arange(len(table)), list(labels)))
+        notes = (f"Left out rows that repeat the sample sheet: {listing(labels.values())}.",)
+    described = _describing(table, id_column, others)
+    unused = [table.header[at] for at in others if at not in described.values() and table.header[at]]
+    descriptions = pd.DataFrame({name: table.text(at) for name, at in described.items()})
+    values = read_numbers(table, columns, descriptions.iloc[:, 0].__getitem__)
+    return Grid(descriptions, samples, values, notes + _unused(unused, "column"))
+
+
+def _describing(table: Table, id_column: int, candidates: list[int]) -> dict[str, int]:
+    """By name: the id's column, then those of text or of known genes, the latter first."""
+    edges = [at for at in edge_columns(table) if at in candidates and at != id_column]
+    numeric = numeric_columns(table, edges)
+    naming = [
+        at for at in edges if is_gene_header(table.header[at]) or kind_of(table.text(at, 2000), table.header[at])[1]
+    ]
+    chosen = list(dict.fromkeys([id_column, *naming, *(at for at in edges if at not in numeric)]))[:_MOST_DESCRIPTIONS]
+    names = pd.Series([table.header[at] or f"column {at + 1}" for at in chosen], dtype="str")
+    return dict(zip(numbered(names), chosen, strict=True))
 
 
 def _id_column(table: Table, candidates: list[int]) -> int:
     """The first column, unless it only counts the rows or holds measurements."""
-    heads = {at: table.text(at, 200) for at in candidates[:200]}
-    named = {at: cells[cells != ""] for at, cells in heads.items() if (cells != "").any()}
+    heads = {at: table.text(at, 200) for at in {*candidates[:100], *candidates[-10:]}}
+    named = {at: cells[cells != ""] for at, cells in sorted(heads.items()) if (cells != "").any()}
     named = {at: cells for at, cells in named.items() if cells.str.fullmatch(r"-?\d*[.,]\d+").mean() < 0.5}
     if not named:
         raise InputError(f"{table.name} has no column of feature names. Put gene or probe ids in its first column.")
     by_name = table.find(_ID_COLUMNS)
     if by_name is not None and by_name in named and table.header[min(named)]:
         return by_name
-    counters = [at for at, cells in named.items() if not table.probe_ids and _counts_rows(cells)]
+    counters = [at for at, cells in named.items() if not table.probe_ids and _counts_rows(cells, table.header[at])]
     return next((at for at in named if at not in counters), min(named))
 
 
-def _counts_rows(cells: "pd.Series[str]") -> bool:
+def _counts_rows(cells: "pd.Series[str]", header: str) -> bool:
+    """Rows that were filtered or sorted keep their numbers, with gaps."""
+    if re.fullmatch(_ROW_NUMBERS, simplified(header)) and cells.str.fullmatch(r"\d+").all():
+        kind, _ = kind_of(cells)
+        return kind != "entrez"
     return any(np.array_equal(cells, (np.arange(len(cells)) + start).astype(str)) for start in (0, 1))
 
 
@@ -133,7 +189,9 @@ def _samples_in_rows(table: Table, column: int, others: list[int], notes: tuple[
     if text:
         notes += (f"Columns of text are not features: {listing(text)}.",)
     values = np.ascontiguousarray(read_numbers(table, features, samples.__getitem__).T)
-    return Grid(pd.Series([table.header[at] for at in features], dtype="str"), None, list(samples), values, notes)
+    return Grid(
+        pd.DataFrame({"header": [table.header[at] for at in features]}, dtype="str"), list(samples), values, notes
+    )
 
 
 def _long(table: Table, column: int, notes: tuple[str, ...]) -> Grid:
@@ -144,9 +202,13 @@ def _long(table: Table, column: int, notes: tuple[str, ...]) -> Grid:
     numeric = numeric_columns(table, others)
     header = [simplified(name) for name in table.header]
     named = [header.index(name) for name in _LONG_ID_COLUMNS if name in header]
+    value_column = table.find(_VALUE_COLUMNS)
+    # A report of peptides repeats each protein's quantity on all their rows.
+    quantities = np.arange(len(table)) if value_column is None else pd.factorize(table.text(value_column))[0]
     for id_column in [*named, *(at for at in others if at not in numeric)]:
         feature_of, ids = pd.factorize(table.text(id_column))
-        if not pd.Index(feature_of * len(samples) + sample_of).has_duplicates:
+        cells = pd.DataFrame({"cell": feature_of * len(samples) + sample_of, "quantity": quantities})
+        if cells.drop_duplicates()["cell"].is_unique:
             break
     else:
         raise InputError(
@@ -155,7 +217,6 @@ def _long(table: Table, column: int, notes: tuple[str, ...]) -> Grid:
         )
     limits.check_values(table.name, len(ids) * len(samples))
 
-    value_column = table.find(_VALUE_COLUMNS)
     if value_column is None:
         varying = [
             at
@@ -170,9 +231,10 @@ def _long(table: Table, column: int, notes: tuple[str, ...]) -> Grid:
         value_column = varying[0]
     values = np.full((len(samples), len(ids)), np.nan)
     values[sample_of, feature_of] = read_numbers(table, [value_column], lambda row: str(ids[feature_of[row]]))[0]
-    gene_column = table.find(GENE_COLUMNS)
-    genes = None if gene_column is None else table.text(gene_column).groupby(feature_of).first()
+    by_feature = table.rows(~pd.Series(feature_of).duplicated().to_numpy())
+    described = _describing(by_feature, id_column, [at for at in others if at != value_column])
+    descriptions = pd.DataFrame({name: by_feature.text(at) for name, at in described.items()})
     notes += (
         f"Read in long format: features from {table.header[id_column]}, values from {table.header[value_column]}.",
     )
-    return Grid(pd.Series(ids), genes, list(samples), values, notes)
+    return Grid(descriptions, list(samples), values, notes)

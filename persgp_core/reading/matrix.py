@@ -4,19 +4,19 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.errors import InputError, counted, listing
-from persgp_core.reading.identifiers import annotated_genes, numbered, resolve_genes
+from persgp_core.reading.annotation import annotated
 from persgp_core.reading.layout import Grid, read_grid
 from persgp_core.reading.records import Matrix
 from persgp_core.reading.sample_names import NameMatcher, plain_name
 from persgp_core.reading.table import Table
-from persgp_core.runtime.arrays import Floats, Ints, any_observed, observed_mean
+from persgp_core.runtime.arrays import Floats, Ints, any_observed, numbered, observed_mean
 
 # Totals that spreadsheets, HTSeq and STAR put among the genes.
 _SUMMARY_ROWS = r"(?i)(grand )?totals?:?|sum|__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)"
 
 
-def read_matrix(table: Table, matcher: NameMatcher, annotation: Table | None, sheet_columns: set[str]) -> Matrix:
-    grid = read_grid(table, matcher, sheet_columns)
+def read_matrix(table: Table, matcher: NameMatcher, annotation: Table | None, sheet: pd.DataFrame) -> Matrix:
+    grid = read_grid(table, matcher, sheet)
     notes = [*table.notes, *grid.notes]
     sheet_name = matcher.match(grid.samples)
     if respelt := [f"{cell} as {name}" for cell, name in sheet_name.items() if name not in (cell, plain_name(cell))]:
@@ -27,14 +27,12 @@ def read_matrix(table: Table, matcher: NameMatcher, annotation: Table | None, sh
         grid.values[np.isinf(grid.values)] = np.nan
         notes.append(f"Treated {counted(infinite, 'infinite value')} as missing.")
     rows = _feature_rows(table.name, grid, notes)
-    ids = grid.ids.iloc[rows].reset_index(drop=True)
-    if annotation is not None:
-        cells = annotated_genes(annotation, ids)
-    else:
-        cells = (
-            ids if grid.genes is None else grid.genes.iloc[rows].reset_index(drop=True).replace("", None).fillna(ids)
-        )
-    genes = resolve_genes(cells, notes, may_be_entrez=annotation is not None or not table.probe_ids)
+    descriptions = grid.descriptions.iloc[rows].reset_index(drop=True)
+    ids = descriptions.iloc[:, 0]
+    from_annotation = pd.DataFrame() if annotation is None else annotated(annotation, ids)
+    from_annotation.columns = pd.Index(
+        [f"{name} (annotation)" if name in descriptions else name for name in from_annotation]
+    )
 
     values = grid.values[:, : len(rows)]
     if not np.array_equal(rows, np.arange(len(rows))):
@@ -42,10 +40,12 @@ def read_matrix(table: Table, matcher: NameMatcher, annotation: Table | None, sh
             sample[: len(rows)] = sample[rows]
     return Matrix(
         features=pd.Index(_made_unique(ids, notes), name="feature"),
-        genes=pd.Index(genes, name="gene"),
+        descriptions=descriptions.join(from_annotation),
         samples=samples,
         values=values.T,
-        intensities=table.intensities,
+        scale=table.scale,
+        annotation_columns=tuple(from_annotation.columns),
+        probe_ids=table.probe_ids,
         notes=tuple(notes),
     )
 

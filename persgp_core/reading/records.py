@@ -6,7 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from persgp_core.reading.choices import Choices
+from persgp_core.reading.choices import Choices, Scale
 from persgp_core.runtime.arrays import Floats
 from persgp_core.runtime.digest import digest
 
@@ -18,15 +18,17 @@ class Matrix:
     """Values as measured, with features in an order that the file does not decide."""
 
     features: pd.Index  # unique
-    genes: pd.Index  # per feature: '', a gene, or several joined by GENE_SEPARATOR
+    descriptions: pd.DataFrame  # per feature, as typed: its id, then other columns that may name its gene
     samples: pd.Index
     values: Floats  # (features, samples), each sample contiguous; NaN where missing
-    intensities: bool = False  # the file's format says that these are linear, with 0 for missing
+    scale: tuple[Scale, str] | None = None  # with the reason, if the file's format says what it is
+    annotation_columns: tuple[str, ...] = ()  # those of the descriptions that came from the annotation
+    probe_ids: bool = False  # ids are a platform's own, even where they look like Entrez ids
     notes: tuple[str, ...] = ()
 
     @cached_property
     def digest(self) -> str:
-        return digest(self.features, self.genes, self.samples, self.values, self.intensities, self.notes)
+        return digest([getattr(self, own.name) for own in fields(self)])
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,15 +5,31 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
+_ENDINGS = (
+    r"(?i)(?:[._]?Aligned\S*|[._]sorted)?\.(?:bam|sam|cram|cel|raw|d|mzml|wiff|dia|htrms)(?:\.dia)?(?:\.gz)?$"
+    r"|[._-]?(?:ReadsPerGene\.out\.tab|(?:htseq)?[._-]?(?:counts?)?\.(?:txt|tsv|csv|tab|counts?|htseq|sf)|genes\.results)"
+    r"(?:\.gz)?$"
+)
+
 
 def plain_name(name: str) -> str:
-    """Without the folder and ending of a read or array file, or MaxQuant's prefix."""
-    file = re.fullmatch(r"(?i)(?:.*[/\\])?(.+?)(?:[._]?Aligned\S*|[._]sorted)?\.(?:bam|sam|cram|cel)(?:\.gz)?", name)
-    return file[1] if file else name.removeprefix("LFQ intensity ")
+    """Without the folder and ending of a read, array, spectrum or count file, or Spectronaut's number."""
+    stem, endings = re.subn(_ENDINGS, "", name, count=1)
+    return re.sub(r"^\[\d+\] ", "", re.split(r"[/\\]", stem)[-1] if endings else name)
+
+
+def plain_names(names: Sequence[str]) -> dict[str, str]:
+    """Where files are all called alike, as in S1/quant.sf, the last folder that differs names the sample."""
+    plain = {name: plain_name(name) for name in names}
+    for alike in _grouped(plain, plain.__getitem__).values():
+        folders = zip(*(reversed(re.split(r"[/\\]", name)[:-1]) for name in alike), strict=False)
+        if len(alike) > 1 and (telling := next((own for own in folders if len(set(own)) == len(alike)), None)):
+            plain |= dict(zip(alike, telling, strict=True))
+    return plain
 
 
 def _as_r_writes(name: str) -> str:
-    dotted = re.sub(r"\W", ".", unicodedata.normalize("NFKC", plain_name(name).removeprefix("Intensity ")).casefold())
+    dotted = re.sub(r"\W", ".", unicodedata.normalize("NFKC", plain_name(name)).casefold())
     return re.sub(r"^x(?=[\d._])", "", dotted)
 
 
@@ -35,11 +51,13 @@ class NameMatcher:
         """Cell -> sheet name."""
         matched: dict[str, str] = {}
         left = [cell for cell in dict.fromkeys(cells) if cell]
+        plain = plain_names(left)
         for spelling, names in zip(_SPELLINGS, self._by_spelling, strict=True):
             if len(matched) == len(self.names):
                 break
             taken = set(matched.values())
-            for key, alike in _grouped(left, spelling).items():
+            spelt = {cell: spelling(cell if spelling is str else plain[cell]) for cell in left}
+            for key, alike in _grouped(left, spelt.__getitem__).items():
                 free = [name for name in names.get(key, ()) if name not in taken]
                 if len(alike) == len(free) == 1:
                     matched[alike[0]] = free[0]

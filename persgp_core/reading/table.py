@@ -1,6 +1,7 @@
 """A table as it stands in a file: named columns whose meaning is not yet known."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from persgp_core.errors import InputError
+from persgp_core.reading.choices import Scale
 from persgp_core.runtime.arrays import Bools
 
 Recogniser = Callable[[Sequence[str]], int]  # how many cells of a row look like the expected column names
@@ -36,7 +38,8 @@ class Table:
     delimiter: str = ""
     sample_sheet: pd.DataFrame | None = None  # what the file itself says about its samples
     probe_ids: bool = False  # ids are a platform's own, even where they look like Entrez ids
-    intensities: bool = False  # linear values, with 0 for missing
+    scale: tuple[Scale, str] | None = None  # with the reason, if the format says what it is
+    other_names: pd.DataFrame | None = None  # by which the samples also go; the last column has the header's
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -82,13 +85,30 @@ def is_comment(row: Sequence[str]) -> bool:
     return bool(row) and row[0].startswith(("#", "!"))
 
 
+def _are_words(row: Sequence[str]) -> bool:
+    return len(set(row)) == len(row) and not any(cell.isdigit() for cell in row)
+
+
 def header_row(name: str, rows: Sequence[Sequence[str]], recognise: Recogniser) -> int:
-    """The row with most expected names; failing that, the first that is about as full as the data."""
+    """Of the rows that are about as full as the data, the one with most expected names; failing that, the first.
+
+    A title may have several cells, and even some that sound like columns, but fewer than a header.
+    """
+    filled = [0 if is_comment(row) else sum(map(bool, row)) for row in rows]
     recognised = [recognise(row) for row in rows]
     if max(recognised, default=0) >= 2:
-        return recognised.index(max(recognised))
-    filled = [0 if is_comment(row) else sum(map(bool, row)) for row in rows]
+        best = max(
+            range(len(rows)),
+            key=lambda at: (recognised[at] >= 2 and filled[at] >= 0.6 * max(filled), recognised[at], filled[at]),
+        )
+        if recognise([cell for cell in rows[best] if not cell.isdigit()]) >= 2:
+            return best
+        # Samples called 1, 2, 3 also turn up among counts, below a header that spells them X1, X2, X3.
+        return next((at for at in range(best) if filled[at] >= filled[best] - 1 and _are_words(rows[at])), best)
+    usual = Counter(count for count in filled if count).most_common(1)[0][0] if any(filled) else 0
     for index, (row, count) in enumerate(zip(rows, filled, strict=True)):
-        if count and count + (not row[0]) >= max(2, 0.6 * max(filled)):
+        # R leaves the first name out.
+        is_full = count + (not row[0]) >= usual or (count == usual - 1 and len(row) == count) if count else False
+        if is_full and max(count + (not row[0]), usual) >= 2:
             return index
     raise InputError(f"{name} has no table of two or more columns. Separate columns with commas, semicolons or tabs.")

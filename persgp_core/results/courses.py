@@ -15,7 +15,6 @@ from persgp_core.reading.choices import CASE, CONTROL
 from persgp_core.results.directions import directions
 from persgp_core.runtime.arrays import peak
 from persgp_core.settings import Window
-from persgp_core.study.genes import features_named
 
 ALL_CASES = "all cases"  # the name of the shared BF among the patients
 
@@ -57,7 +56,7 @@ def gene_band(analysis: Analysis, gene: str, window: Window | None = None) -> On
     """
     taking_part = analysis.participants(window)
     check_range(taking_part.people)
-    name = analysis.feature_genes.iloc[features_named(gene, analysis.study, analysis.gene_map())[0]]
+    name = analysis.gene_named(gene)
     if not len(rows := np.flatnonzero(taking_part.genes.keys == name.upper())):
         raise InputError(f"{gene} is constant here, or has no gene name, so it has no healthy range.")
     beyond = own_genes(analysis.cache, taking_part).log_bf[rows[0]] > analysis.settings.bf

@@ -1,18 +1,23 @@
 """Results in a sentence, for pages and reports alike."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
+import numpy as np
 import pandas as pd
 
 from persgp_core.analysis import Analysis
 from persgp_core.controls.tables import OWN_GENES, SAME_GENES
-from persgp_core.errors import counted, listing
+from persgp_core.errors import InputError, counted, listing
 from persgp_core.pathways.hits import CONFIRMED, EXPLORATORY, FDR_OF, PAPER, passing
 from persgp_core.pathways.names import readable
 from persgp_core.reading.choices import CASE, CONTROL
+from persgp_core.reading.gene_set_files import BUNDLED
 from persgp_core.results.patients import PatientProfile
 from persgp_core.settings import Window
 from persgp_core.study.records import Study
+
+_MOST_NAMED_SETS = 5
 
 
 def study_sentence(study: Study) -> str:
@@ -30,11 +35,33 @@ def gene_set_sentence(analysis: Analysis) -> str:
     """Needs no scores."""
     genes = analysis.gene_map()
     usable = analysis.sets_within(genes).sets
-    return (
-        f"{genes.keys.isin(analysis.gene_sets.genes).mean():.0%} of the study's {len(genes.names):,} genes "
+    sentence = (
+        f"{genes.keys.isin(analysis.study_sets.genes).mean():.0%} of the study's {len(genes.names):,} genes "
         "are in the gene sets. "
         f"{len(usable):,} of {len(analysis.gene_sets):,} sets have at least {analysis.settings.min_size} of them."
     )
+    if nameless := len(analysis.study.features) - len(genes.features):
+        sentence += f" {nameless:,} of its {len(analysis.study.features):,} features have no gene."
+    return sentence
+
+
+def gene_set_notes(analysis: Analysis) -> list[str]:
+    """What was noted on reading the sets, and which of the user's own cannot be tested."""
+    sets, fitted, notes = analysis.gene_sets, analysis.study_sets, list(analysis.gene_sets.notes)
+    with suppress(InputError):  # no feature has a gene
+        measured = analysis.gene_map().keys
+        sizes = fitted.members @ fitted.genes.isin(measured).astype(int)
+        small = np.flatnonzero((sizes < analysis.settings.min_size) & ~sets.collections.isin(list(BUNDLED.values())))
+        for row in small[:_MOST_NAMED_SETS]:
+            absent = [gene for gene in sets[sets.names[row]] if gene not in measured]
+            lacking = f" Not in the study: {listing(absent, 8)}." if absent else ""
+            notes.append(
+                f"The set {sets.names[row]} is not tested: it has {counted(sizes[row], 'gene')} of the study, and "
+                f"needs {analysis.settings.min_size}.{lacking}"
+            )
+        if len(others := sets.names[small[_MOST_NAMED_SETS:]]):
+            notes.append(f"Also too small to test: {listing(others, 20)}.")
+    return notes
 
 
 def period(analysis: Analysis, window: Window | None) -> str:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
@@ -56,3 +57,11 @@ def peak(curves: Floats) -> Floats:
     """Along the last axis, the value that is furthest from zero; NaN if all are missing."""
     highest, lowest = np.fmax.reduce(curves, axis=-1), np.fmin.reduce(curves, axis=-1)
     return np.asarray(np.where(highest >= -lowest, highest, lowest))
+
+
+def numbered(names: "pd.Series[str]") -> "pd.Series[str]":
+    """Repeats become 'name (2)', 'name (3)'."""
+    while names.duplicated().any():
+        copy = names.groupby(names).cumcount()
+        names = names.where(copy == 0, names + " (" + (copy + 1).astype("str") + ")")
+    return names

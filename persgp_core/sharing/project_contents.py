@@ -5,6 +5,7 @@ The data members are large and rarely change; the state members are small. Autos
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -19,20 +20,21 @@ from persgp_core.analysis import Analysis
 from persgp_core.charts.figure import Figure, Recipe
 from persgp_core.errors import InputError
 from persgp_core.reading import limits
-from persgp_core.reading.choices import CASE, CONTROL, Choices, Pair, Scale
+from persgp_core.reading.choices import Choices, Pair, Scale
 from persgp_core.reading.formats.parquet import read_arrow
 from persgp_core.reading.gene_sets import GeneSets
 from persgp_core.reading.records import Dataset, Matrix
-from persgp_core.reading.sheet_columns import guess_columns
 from persgp_core.reading.source import File
 from persgp_core.runtime.installation import VERSION
 from persgp_core.settings import Settings
+from persgp_core.sharing.format_1 import from_format_1
 from persgp_core.sharing.pins import PERSONALISED, Pin, inputs_digest
 from persgp_core.study.build import build_study, revise
 from persgp_core.study.records import Study
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "project.json"
+_FEATURE = "unique feature"
 Members = Mapping[str, bytes]
 
 
@@ -64,13 +66,15 @@ class _Manifest(msgspec.Struct):
     credit: str
     files: dict[str, str]
     sheet_name: str
-    intensities: bool
+    stated_scale: tuple[Scale, str] | None
+    annotation_columns: tuple[str, ...]
+    probe_ids: bool
     matrix_notes: tuple[str, ...]
     set_notes: tuple[str, ...]
     set_origins: dict[str, str]
     choices: Choices
     # What the choices came to, so that a later release which guesses otherwise still gives the same study.
-    scale: Scale
+    settled: Choices
     pairs: tuple[Pair, ...]
     settings: Settings
     pins: list[_PinEntry]
@@ -80,9 +84,10 @@ class _Manifest(msgspec.Struct):
 def data_members(analysis: Analysis) -> Members:
     matrix, sets = analysis.study.dataset.matrix, analysis.gene_sets
     members = pa.LargeListArray.from_arrays(sets.members.indptr.astype(np.int64), sets.members.indices.astype(np.int32))
+    features = [list(matrix.features), *(list(cells) for _, cells in matrix.descriptions.items())]
     return {
         "values.parquet": _parquet(pa.table(list(matrix.values.T), names=list(matrix.samples)), use_dictionary=False),
-        "features.parquet": _parquet(pa.table({"feature": list(matrix.features), "gene": list(matrix.genes)})),
+        "features.parquet": _parquet(pa.table(features, names=[_FEATURE, *matrix.descriptions])),
         "gene_sets.parquet": _parquet(
             pa.table({"name": list(sets.names), "collection": list(sets.collections), "members": members})
         ),
@@ -92,9 +97,6 @@ def data_members(analysis: Analysis) -> Members:
 
 def state_members(project: Project) -> Members:
     analysis, study, dataset = project.analysis, project.analysis.study, project.analysis.study.dataset
-    columns = guess_columns(dataset.sheet, dataset.choices.columns)
-    # Roles with no column stay open, so that a column added later is still found.
-    named = {role: name for role, name in columns.items() if name or role in dataset.choices.columns}
     manifest = _Manifest(
         format_version=FORMAT_VERSION,
         written_by=f"PersGP {VERSION}",
@@ -102,12 +104,14 @@ def state_members(project: Project) -> Members:
         credit=dataset.credit,
         files=dict(dataset.files),
         sheet_name=dataset.sheet_name,
-        intensities=dataset.matrix.intensities,
+        stated_scale=dataset.matrix.scale,
+        annotation_columns=dataset.matrix.annotation_columns,
+        probe_ids=dataset.matrix.probe_ids,
         matrix_notes=dataset.matrix.notes,
         set_notes=analysis.gene_sets.notes,
         set_origins=dict(analysis.gene_sets.origins),
-        choices=replace(dataset.choices, columns=named, case=study.labels.get(CASE), control=study.labels.get(CONTROL)),
-        scale=study.scale,
+        choices=dataset.choices,
+        settled=study.settled,
         pairs=study.pairs,
         settings=analysis.settings,
         pins=[_entry(pin, pin.inputs == inputs_digest(analysis)) for pin in project.pins],
@@ -133,6 +137,8 @@ def project_of(name: str, members: Members) -> Project:
         raise InputError(
             f"{name} was saved by a newer PersGP (format {stored['format_version']}). Update PersGP to open it."
         )
+    if stored["format_version"] == 1:
+        stored, members = from_format_1(name, stored, members)
     manifest = msgspec.convert(stored, _Manifest)
 
     def table(member: str) -> pa.Table:
@@ -184,22 +190,27 @@ def _matrix(name: str, manifest: _Manifest, features: pd.DataFrame, columns: pa.
     values = np.empty((columns.num_columns, len(features)))
     for row, column in zip(values, columns.columns, strict=True):
         row[:] = column.to_numpy()
-    ids, samples = pd.Index(features["feature"], dtype="str"), pd.Index(columns.column_names, name="sample")
+    ids, samples = (
+        pd.Index(features.iloc[:, 0], dtype="str", name="feature"),
+        pd.Index(columns.column_names, name="sample"),
+    )
     if ids.has_duplicates or samples.has_duplicates or features.isna().any(axis=None) or np.isinf(values).any():
         raise ValueError("not a matrix as PersGP writes it")
-    return Matrix(
-        ids, pd.Index(features["gene"], dtype="str"), samples, values.T, manifest.intensities, manifest.matrix_notes
-    )
+    descriptions, source = features.iloc[:, 1:].astype("str"), (manifest.stated_scale, manifest.annotation_columns)
+    return Matrix(ids, descriptions, samples, values.T, *source, manifest.probe_ids, manifest.matrix_notes)
 
 
 def _study(manifest: _Manifest, matrix: Matrix, sheet: pd.DataFrame) -> Study:
-    study = build_study(
-        Dataset(manifest.name, matrix, sheet, manifest.choices, manifest.sheet_name, manifest.credit, manifest.files)
+    """From the user's own choices, so that the guesses keep their reasons; unless this release guesses otherwise."""
+    dataset = Dataset(
+        manifest.name, matrix, sheet, manifest.choices, manifest.sheet_name, manifest.credit, manifest.files
     )
-    differing = {
-        name: getattr(manifest, name) for name in ("scale", "pairs") if getattr(study, name) != getattr(manifest, name)
-    }
-    return revise(study, **differing) if differing else study
+    study = None
+    with suppress(InputError):
+        study = build_study(dataset)
+    if study is None or study.settled != manifest.settled:
+        study = build_study(replace(dataset, choices=manifest.settled))
+    return study if study.pairs == manifest.pairs else revise(study, pairs=manifest.pairs)
 
 
 def _gene_sets(manifest: _Manifest, sets: pa.Table, genes: pd.DataFrame) -> GeneSets:

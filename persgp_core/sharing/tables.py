@@ -117,7 +117,9 @@ def _stacked(
 
 def settings_table(analysis: Analysis) -> pd.DataFrame:
     settings = resolved_settings(analysis)
-    values = pd.json_normalize(study_summary(analysis.study) | settings, sep=": ").iloc[0]
+    values = pd.json_normalize(
+        study_summary(analysis.study) | {"read": dict(analysis.study.readings)} | settings, sep=": "
+    ).iloc[0]
     return (
         values.map(lambda value: listing(value, 99) if isinstance(value, list | tuple) else str(value))
         .rename_axis("setting")

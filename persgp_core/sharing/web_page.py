@@ -10,7 +10,7 @@ from persgp_core.errors import InputError
 from persgp_core.pathways.hits import CONTROLS
 from persgp_core.pathways.names import readable
 from persgp_core.results.caveats import caveats, warnings
-from persgp_core.results.sentences import hits_sentence, study_sentence
+from persgp_core.results.sentences import gene_set_notes, hits_sentence, study_sentence
 from persgp_core.results.themes import by_theme, themes_of
 from persgp_core.sharing import provenance
 from persgp_core.sharing.pins import Pin, default_pins
@@ -33,7 +33,7 @@ def html_report(analysis: Analysis, pins: Sequence[Pin] = ()) -> bytes:
     import jinja2
     import vl_convert
 
-    notes = [*analysis.study.notes, *analysis.gene_sets.notes]
+    notes = [*analysis.study.notes, *gene_set_notes(analysis)]
     results = []
     with suppress(InputError):
         for name, hits in per_analysis(analysis, analysis.hits, notes).items():

@@ -8,18 +8,23 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.errors import InputError, counted, listing
-from persgp_core.reading.choices import CASE, CONTROL, Choices, Pair
-from persgp_core.reading.datasets import Input, read_dataset
+from persgp_core.reading.choices import CASE, CONTROL, Choices, Pair, Scale
+from persgp_core.reading.datasets import Input, Inputs, read_dataset
+from persgp_core.reading.identifiers import Genes, identify_genes
 from persgp_core.reading.records import Dataset
+from persgp_core.runtime.arrays import Floats, Ints
+from persgp_core.runtime.declarations import declarations
 from persgp_core.study.matching import chosen_covariates, proposed_pairs
 from persgp_core.study.pairing import checked_pairs, pairing_notes, pairs_of_labels
 from persgp_core.study.records import Study
+from persgp_core.study.replicates import JOINER, merged_samples, merged_values, replicate_sets
 from persgp_core.study.scale import guess_scale, to_log2
 from persgp_core.study.sheet import read_visits
+from persgp_core.study.values import copies_note, missing_codes, without_codes
 
 
 def load_study(
-    expression: Input,
+    expression: Inputs,
     samples: Input | None = None,
     annotation: Input | None = None,
     *,
@@ -29,80 +34,19 @@ def load_study(
     """Read a study from paths or data frames.
 
     Args:
-        expression: Features x samples.
+        expression: Features x samples; or a folder, or a list, of one count file per sample.
         samples: The sample sheet. Without it, one is drafted from the sample names.
         annotation: Maps features to genes.
         name: What reports call the study.
         choices: case, control, time_unit, scale, pairs and the others in docs/python.md.
 
     Returns:
-        The study, with a note on each guess.
+        The study, with its `readings` of the files and a note on whatever was changed.
     """
     dataset = read_dataset(expression, samples, annotation, Choices(**choices))
     study = build_study(replace(dataset, name=name or dataset.name))
     check_dropped(study, dataset.choices.dropped)
     return study
-
-
-def check_dropped(study: Study, names: Sequence[str]) -> None:
-    if unknown := sorted(set(names) - set(study.dropped)):
-        raise InputError(f"Cannot drop {listing(unknown)}: no sample, subject or pair has that name. Check it.")
-
-
-def build_study(dataset: Dataset) -> Study:
-    choices, matrix = dataset.choices, dataset.matrix
-    notes = list(matrix.notes)
-    visits = read_visits(dataset, notes)
-    dropped = set(choices.dropped)
-    samples = visits.samples[~(visits.samples.index.isin(dropped) | visits.samples["subject"].isin(dropped))]
-    if samples.empty:
-        raise InputError("Every sample was dropped. Keep at least one subject.")
-    gone = dropped | (set(visits.samples["subject"]) - set(samples["subject"]))
-    groups = samples.groupby("subject")["group"].first()
-
-    about_pairs: list[str] = []
-    proposed, matched_on = _pairs(choices, samples, visits.pair_labels, about_pairs)
-    pairs = checked_pairs(proposed, groups, gone)
-    if dropped := dropped & {*visits.samples.index, *visits.samples["subject"], *(pair.name for pair in proposed)}:
-        notes.append(f"Dropped on request: {listing(sorted(dropped), 30)}.")
-    if samples["time"].notna().any():
-        about_pairs += pairing_notes(pairs, samples.groupby("subject").size())
-    notes += about_pairs
-
-    scale, reason = guess_scale(matrix) if choices.scale == "auto" else (choices.scale, "you chose it")
-    columns = matrix.samples.get_indexer(samples.index)
-    in_place = np.array_equal(columns, np.arange(len(matrix.samples)))
-    values, kept = to_log2(matrix.values if in_place else matrix.values.T[columns].T, scale, samples["group"], notes)
-    if missing := sum(np.count_nonzero(np.isnan(sample)) for sample in values.T):
-        notes.append(
-            f"{counted(missing, 'value')} ({missing / values.size:.1%}) missing: left out of fits, never imputed."
-        )
-    if scale != "log2":
-        notes.append(
-            f"The values were taken as {'read counts' if scale == 'counts' else 'linear'} and turned into "
-            f"log2: {reason}."
-        )
-    if samples["time"].notna().any() and visits.time_unit is None:
-        notes.append(
-            "The time unit is unknown, so the length scale is a quarter of the usual span. Give it (--time-unit)."
-        )
-    values.flags.writeable = False
-    return Study(
-        dataset=dataset,
-        features=matrix.features[kept],
-        genes=matrix.genes[kept],
-        values=values,
-        samples=samples,
-        pairs=pairs,
-        matched_on=matched_on,
-        dropped=tuple(sorted(dropped)),
-        labels=visits.labels,
-        time_unit=visits.time_unit,
-        scale=scale,
-        scale_reason=reason,
-        notes=tuple(notes),
-        pairing_notes=tuple(about_pairs),
-    )
 
 
 def revise(study: Study, **choices: Any) -> Study:
@@ -116,6 +60,104 @@ def revise(study: Study, **choices: Any) -> Study:
         Another study.
     """
     return build_study(replace(study.dataset, choices=replace(study.dataset.choices, **choices)))
+
+
+def check_dropped(study: Study, names: Sequence[str]) -> None:
+    if unknown := sorted(set(names) - set(study.dropped)):
+        raise InputError(f"Cannot drop {listing(unknown)}: no sample, subject or pair has that name. Check it.")
+
+
+def build_study(dataset: Dataset) -> Study:
+    choices, matrix = dataset.choices, dataset.matrix
+    notes = list(matrix.notes)
+    visits = read_visits(dataset, notes)
+    dropped = {*choices.dropped, *(run for name in choices.dropped for run in name.split(JOINER))}
+    runs = visits.samples[~(visits.samples.index.isin(dropped) | visits.samples["subject"].isin(dropped))]
+    if runs.empty:
+        raise InputError("Every sample was dropped. Keep at least one subject.")
+    sets = replicate_sets(runs, choices.replicates, notes)
+    samples = merged_samples(runs, sets)
+
+    about_pairs: list[str] = []
+    proposed, matched_on = _pairs(choices, samples, visits.pair_labels, about_pairs)
+    gone = dropped | (set(visits.samples["subject"]) - set(samples["subject"]))
+    pairs = checked_pairs(proposed, samples.groupby("subject")["group"].first(), gone)
+    known = {*visits.samples.index, *visits.samples["subject"], *(pair.name for pair in proposed)}
+    if found := sorted({name for name in choices.dropped if {name, *name.split(JOINER)} & known}):
+        notes.append(f"Dropped on request: {listing(found, 30)}.")
+    if samples["time"].notna().any():
+        about_pairs += pairing_notes(pairs, samples.groupby("subject").size())
+    notes += about_pairs
+
+    codes = choices.missing_values
+    if codes is None:
+        codes = () if choices.scale == "counts" else missing_codes(matrix.values)
+    measured = replace(matrix, values=without_codes(matrix.values, codes, notes))
+    scale, reason = guess_scale(measured) if choices.scale == "auto" else (choices.scale, "you chose it")
+    if scale == "auto":
+        raise InputError(f"The scale is unclear: {reason}. Say which it is (--scale counts or --scale linear).")
+    columns = matrix.samples.get_indexer(runs.index)
+    in_place = np.array_equal(columns, np.arange(len(matrix.samples)))
+    values = measured.values if in_place else measured.values.T[columns].T
+    notes += copies_note(values, runs.index)
+    values, kept = _log2(values, scale, sets, samples["group"], notes)
+    if scale != "log2":
+        notes.append(f"The values were taken as {_title('scale', scale)} and turned into log2: {reason}.")
+    if samples["time"].notna().any() and visits.time_unit is None:
+        notes.append(
+            "The time unit is unknown, so the length scale is a quarter of the usual span. Give it (--time-unit)."
+        )
+    genes = identify_genes(matrix, choices.gene_column, choices.gene_ids)
+    readings = visits.readings | {"Values": f"{_title('scale', scale)}: {reason}", "Genes": _gene_reading(genes)}
+    if codes:
+        readings["Missing values"] = f"empty cells, and {listing(f'{code:g}' for code in codes)}"
+    return Study(
+        dataset=dataset,
+        features=matrix.features[kept],
+        genes=genes.names[kept],
+        current_symbols=genes.current,
+        descriptions=matrix.descriptions.iloc[kept],
+        values=values,
+        samples=samples,
+        pairs=pairs,
+        matched_on=matched_on,
+        dropped=tuple(found),
+        labels=visits.labels,
+        time_unit=visits.time_unit,
+        settled=replace(
+            visits.settled, scale=scale, missing_values=codes, gene_column=genes.column, gene_ids=genes.kind
+        ),
+        scale_reason=reason,
+        readings=readings,
+        notes=(*notes, *genes.notes),
+        pairing_notes=tuple(about_pairs),
+    )
+
+
+def _log2(
+    values: Floats, scale: Scale, sets: Ints, groups: "pd.Series[str]", notes: list[str]
+) -> tuple[Floats, Ints | slice]:
+    """Replicates' counts are summed before the transformation, and other values averaged after it."""
+    if scale == "counts":
+        values, kept = to_log2(merged_values(values, sets, summed=True), scale, groups, notes)
+    else:
+        values, kept = to_log2(values, scale, groups, notes)
+        values = merged_values(values, sets, summed=False)
+    if missing := sum(np.count_nonzero(np.isnan(sample)) for sample in values.T):
+        notes.append(
+            f"{counted(missing, 'value')} ({missing / values.size:.1%}) missing: left out of fits, never imputed."
+        )
+    values.flags.writeable = False
+    return values, kept
+
+
+def _title(choice: str, value: str) -> str:
+    return declarations(Choices)[choice].titles[value]
+
+
+def _gene_reading(genes: Genes) -> str:
+    reading = f"column {genes.column}, read as {_title('gene_ids', genes.kind)}"
+    return reading if genes.kind == "typed" else f"{reading}; {genes.known:.0%} of the features name a known gene"
 
 
 def _pairs(

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from persgp_core.errors import InputError, listing
+from persgp_core.reading.gene_names import symbol_for
 from persgp_core.reading.gene_sets import GeneSets
 from persgp_core.reading.records import GENE_SEPARATOR
 from persgp_core.runtime.arrays import Bools, Floats, Ints
@@ -17,21 +18,9 @@ from persgp_core.runtime.cache import Cache
 from persgp_core.runtime.digest import digest
 from persgp_core.runtime.steps import step
 from persgp_core.study.records import Measurements
+from persgp_core.study.set_members import gene_of_features
 
 LARGEST_SET = 65_535  # overlaps are counted in 16 bits
-
-
-@step
-def gene_of_features(cache: Cache, study: Measurements, gene_sets: GeneSets) -> "pd.Series[str]":
-    """One gene per feature, '' for none. Of several, the one in most gene sets wins; ties go to the first."""
-    genes = pd.Series(study.genes, dtype="str")
-    several = genes.str.contains(GENE_SEPARATOR, regex=False)
-    if several.any():
-        set_count = dict(zip(gene_sets.genes, gene_sets.members.sum(axis=0), strict=True))
-        genes[several] = [
-            max(cell.split(GENE_SEPARATOR), key=lambda gene: set_count.get(gene.upper(), 0)) for cell in genes[several]
-        ]
-    return genes
 
 
 @dataclass(frozen=True)
@@ -178,9 +167,21 @@ def sets_within(cache: Cache, genes: GeneMap, gene_sets: GeneSets, smallest: int
 
 
 def features_named(name: str, study: Measurements, genes: GeneMap) -> Ints:
-    """The features of a gene, in any letter case, or the feature with that id."""
-    if len(found := np.flatnonzero(genes.keys == name.upper())):
-        return genes.features_of(int(found[0]))
-    if len(found := np.flatnonzero(study.features.str.upper() == name.upper())):
+    """The features of a gene, under any of its names or ids; or the feature with that id."""
+    typed = name.strip().upper()
+    if typed in genes.keys:
+        return genes.features_of(genes.keys.get_indexer(pd.Index([typed]))[0])
+    if len(found := np.flatnonzero(study.features.str.upper() == typed)):
         return found
-    raise InputError(f"This study has no gene or feature {name}. It may be spelt otherwise, or have been filtered out.")
+    symbol = symbol_for(typed)
+    for own in (symbol, *(former for former, current in study.current_symbols.items() if current == symbol)):
+        if own in genes.keys:
+            return features_named(own, study, genes)
+    # Not the gene that the feature counts for, but another that it measures too.
+    among = (GENE_SEPARATOR + study.genes.str.upper() + GENE_SEPARATOR).str.contains
+    if len(found := np.flatnonzero(among(f"{GENE_SEPARATOR}{typed}{GENE_SEPARATOR}", regex=False))):
+        return found
+    described = np.any([cells.str.upper() == typed for _, cells in study.descriptions.items()], axis=0)
+    if len(found := np.flatnonzero(described)):
+        return found
+    raise InputError(f"This study has no gene or feature {name}.")

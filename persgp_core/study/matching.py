@@ -8,6 +8,7 @@ import pandas as pd
 
 from persgp_core.errors import InputError, listing
 from persgp_core.reading.choices import CASE, CONTROL, Pair
+from persgp_core.reading.sheet_columns import AGE, SEX
 from persgp_core.reading.table import MISSING_WORDS, simplified
 from persgp_core.runtime.arrays import Floats
 from persgp_core.study.sheet import FIXED_COLUMNS
@@ -30,7 +31,7 @@ def chosen_covariates(samples: pd.DataFrame, given: Sequence[str] | None) -> lis
     """By default, sex and age."""
     available = covariates_of(samples)
     if given is None:
-        return [column for column in available if re.match(r"sex|gender|age($|at|in|y|m|w|d)", simplified(column))]
+        return [column for column in available if re.fullmatch(f"{SEX}|{AGE}", simplified(column))]
     if unknown := [name for name in given if name not in available]:
         raise InputError(
             f"Cannot match on {listing(unknown)}. The columns with one value per subject are: "

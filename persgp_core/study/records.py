@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from persgp_core.reading.choices import Pair, Scale, TimeUnit
+from persgp_core.reading.choices import Choices, Pair, Scale, TimeUnit
 from persgp_core.reading.records import Dataset
 from persgp_core.runtime.arrays import Floats, Ints
 from persgp_core.runtime.digest import digest
@@ -18,7 +18,9 @@ class Measurements:
     """Log2 values and visits. A step that takes only these is not outdated by a change of pairs."""
 
     features: pd.Index
-    genes: pd.Index
+    genes: pd.Index  # per feature: '', a gene, or several joined by GENE_SEPARATOR
+    current_symbols: Mapping[str, str]  # of the genes that go by a former name, in upper case
+    descriptions: pd.DataFrame  # per feature, the names that the files give it
     values: Floats  # (features, samples), each sample contiguous
     samples: pd.DataFrame  # by sample: subject, group, time, event_time, then covariates as text
     labels: Mapping[str, str]  # CASE and CONTROL -> the sheet's own words
@@ -51,7 +53,8 @@ class Measurements:
 
     @cached_property
     def digest(self) -> str:
-        return digest(self.sample_digests, self.features, self.genes, self.samples, self.labels, self.time_unit)
+        names = self.features, self.genes, self.current_symbols, self.descriptions
+        return digest(self.sample_digests, *names, self.samples, self.labels, self.time_unit)
 
     def to_frame(self) -> pd.DataFrame:
         """The log2 values, features x samples."""
@@ -65,21 +68,27 @@ class Study(Measurements):
     Attributes:
         samples: By sample: subject, group, time, event_time, then the sheet's other columns.
         pairs: For the paper's test.
-        notes: What was guessed, changed or left out.
+        readings: How the files were read: each role's column, the times, the scale and the genes.
+        notes: What was changed or left out.
     """
 
     dataset: Dataset
     pairs: tuple[Pair, ...]
     matched_on: tuple[str, ...] | None  # the covariates, if PersGP proposed the pairs
     dropped: tuple[str, ...]
-    scale: Scale
+    settled: Choices  # the dataset's, with what was guessed spelt out
     scale_reason: str
+    readings: Mapping[str, str]
     notes: tuple[str, ...]
     pairing_notes: tuple[str, ...]  # those of the notes that are about pairs
 
     @property
     def name(self) -> str:
         return self.dataset.name
+
+    @property
+    def scale(self) -> Scale:
+        return self.settled.scale
 
     @cached_property
     def measurements(self) -> Measurements:

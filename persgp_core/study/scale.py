@@ -8,16 +8,17 @@ from persgp_core.reading.choices import Scale
 from persgp_core.reading.records import Matrix
 from persgp_core.runtime.arrays import Floats, Ints, observed_mean
 from persgp_core.study.counts import log_cpm_of_expressed
+from persgp_core.study.values import some_rows
 
 _ABOVE_ANY_LOG = 50
-_SAMPLED_VALUES = 200_000
+_FEW_READS = 30
 
 
 def guess_scale(matrix: Matrix) -> tuple[Scale, str]:
-    """The scale, and the reason in words."""
-    if matrix.intensities:
-        return "linear", "these are MaxQuant intensities"
-    rows = matrix.values[:: max(1, matrix.values.size // _SAMPLED_VALUES)]
+    """The scale, and the reason in words; "auto" if two readings are as good."""
+    if matrix.scale:
+        return matrix.scale
+    rows = some_rows(matrix.values)
     values = rows[~np.isnan(rows)]
     if not values.any():
         return "log2", "no value differs from zero"
@@ -30,6 +31,12 @@ def guess_scale(matrix: Matrix) -> tuple[Scale, str]:
         return "log2", "the values are small and some are negative"
     positive = values[values > 0]
     whole = np.mean(positive == np.round(positive))
+    # Reads run down to 1 before they reach 0.
+    if whole > 0.99 and large and len(positive) > 100 and positive.min() > _FEW_READS and np.median(positive) < 1e5:
+        depths = np.nansum(rows, axis=0)
+        if values.min() == 0 or np.std(np.log(depths[depths > 0])) < 0.25:
+            return "linear", f"the values are whole numbers, but none lies between 0 and {positive.min():,.0f}"
+        return "auto", "the values are whole numbers, but all large, as intensities or the counts of bright genes are"
     if np.median(positive) < 1e5 and whole > 0.99 and (large or values.min() == 0):
         return "counts", "the values are whole numbers, none negative"
     if np.median(positive) < 1e5 and whole > 0.3 and large and values.min() == 0:

@@ -1,18 +1,27 @@
 """The sample sheet, as typed -> subjects, groups and times."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from persgp_core.errors import InputError, counted, listing
-from persgp_core.reading.choices import CASE, CONTROL, TimeUnit
+from persgp_core.reading.choices import CASE, CONTROL, Choices, TimeUnit
+from persgp_core.reading.groups import group_labels, guess_groups, one_spelling
 from persgp_core.reading.records import Dataset
-from persgp_core.reading.sheet_columns import group_labels, guess_columns, guess_groups, one_spelling
-from persgp_core.reading.table import MISSING_WORDS
-from persgp_core.reading.times import read_times
+from persgp_core.reading.sheet_columns import AGE, ROLES, SEX, Roles, find_roles
+from persgp_core.reading.table import MISSING_WORDS, simplified
+from persgp_core.reading.times import Times, read_times
 
 FIXED_COLUMNS = ["subject", "group", "time", "event_time"]
+ROLE_TITLES = {role: f"{role.removesuffix('_time').capitalize()} column" for role in ROLES}
+_SHARING_NOTES = {
+    "same": "Subjects were sampled in both groups, so each counts as one case and one control.",
+    "different": "The same subject names occur in both groups, and were taken as different people.",
+}
 
 
 @dataclass(frozen=True)
@@ -21,54 +30,100 @@ class Visits:
     pair_labels: dict[str, tuple[str, ...]]  # by subject; empty if the sheet names no pairs
     labels: dict[str, str]
     time_unit: TimeUnit | None
+    settled: Choices  # with what was guessed spelt out
+    readings: dict[str, str]
 
 
 def read_visits(dataset: Dataset, notes: list[str]) -> Visits:
     file, choices = dataset.sheet_name, dataset.choices
-    columns = guess_columns(dataset.sheet, choices.columns)
-    for role in ("sample", "group"):
-        if columns[role] is None:
-            raise InputError(
-                f"{file} has no {role} column among {listing(dataset.sheet.columns, 10)}. "
-                f"Name it {role}, or say which it is (--column {role}=NAME)."
-            )
-    sheet = _measured_rows(dataset, str(columns["sample"]), notes)
+    roles = find_roles(dataset.sheet, choices.columns)
+    columns = roles.columns
+    _refuse_missing_roles(dataset, roles)
+    notes += roles.notes
+    sheet = _only(_measured_rows(dataset, str(columns["sample"]), notes), choices.only, notes)
 
     def cells(role: str) -> "pd.Series[str]":
         return sheet[column] if (column := columns[role]) else pd.Series("", sheet.index, dtype="str")
 
-    if columns["time"] and not columns["subject"]:
-        raise InputError(
-            f"{file} has times but no subject column among {listing(sheet.columns, 10)}. "
-            "Add one, or say which it is (--column subject=NAME)."
-        )
     subjects = one_spelling(cells("subject")) if columns["subject"] else cells("sample")
     rows = pd.DataFrame({"sample": cells("sample"), "subject": subjects, "label": group_labels(cells("group"))})
     _refuse_blanks(file, rows, rows["subject"] == "", "subject")
     rows["label"] = _filled_within_subjects(rows["label"], subjects)
     labels = _case_and_control(file, rows, dataset, notes)
-    roles = {label: group for group, label in labels.items()}
-    rows["group"] = rows["label"].replace("", None) if choices.all_groups else rows["label"].map(roles)
+    group_of = {label: group for group, label in labels.items()}
+    rows["group"] = rows["label"].replace("", None) if choices.all_groups else rows["label"].map(group_of)
     rows = rows.dropna(subset="group")
     sheet = sheet.loc[rows.index]
+    covariates = [c for c in sheet.columns if c not in {*columns.values(), "sample", *FIXED_COLUMNS}]
 
+    sharing = choices.shared_subjects or _who_shares_a_name(file, rows, sheet[covariates])
+    apart = rows["subject"] + " " + rows["label"]
     times = read_times(
-        file, cells("time"), cells("event_time"), rows["subject"], choices.time_unit, choices.date_origin
+        file, cells("time"), cells("event_time"), apart if sharing == "different" else rows["subject"], choices
     )
     notes.extend(times.notes)
     if times.visits.notna().any():
         _refuse_blanks(file, rows, times.visits.isna(), "time")
     rows = rows.assign(time=times.visits, event_time=times.events, pair=one_spelling(cells("pair"), MISSING_WORDS))
-    rows = _separate_groups(file, rows, notes)
+    if sharing and apart.nunique() > rows["subject"].nunique():
+        notes.append(_SHARING_NOTES[sharing])
+        if sharing == "same" and (rows["pair"] == "").all():
+            rows["pair"] = rows["subject"]
+        rows["subject"] = apart
     _refuse_conflicts(file, rows, "subject", ["event_time"])
     rows["event_time"] = rows.groupby("subject")["event_time"].transform("first")
     pair_labels = _pair_labels(file, rows)
-
     _refuse_conflicts(file, rows, "sample", FIXED_COLUMNS)
-    covariates = [c for c in sheet.columns if c not in {*columns.values(), "sample", *FIXED_COLUMNS}]
+
     samples = pd.concat([rows[["sample", *FIXED_COLUMNS]], sheet[covariates]], axis=1).drop_duplicates("sample")
     samples = samples.sort_values(["subject", "time", "sample"]).set_index("sample")
-    return Visits(samples, pair_labels, labels, times.unit if times.visits.notna().any() else None)
+    unit = times.unit if times.visits.notna().any() else None
+    settled = replace(
+        choices, columns=columns, case=labels.get(CASE), control=labels.get(CONTROL), shared_subjects=sharing
+    )
+    readings = _readings(roles, labels, cells("time"), times)
+    return Visits(samples, pair_labels, labels, unit, replace(settled, time_unit=unit), readings)
+
+
+def _refuse_missing_roles(dataset: Dataset, roles: Roles) -> None:
+    """All at once."""
+    faults = [
+        f"{listing(names)} could each be the {role} column. Say which it is (--column {role}=NAME)."
+        for role, names in roles.rivals.items()
+    ]
+    needed = ["sample", "group", "subject"] if roles.columns["time"] else ["sample", "group"]
+    if lacking := [role for role in needed if roles.columns[role] is None and role not in roles.rivals]:
+        faults.append(
+            f"It has {' and '.join(f'no {role} column' for role in lacking)} among "
+            f"{listing(dataset.sheet.columns, 10)}. Add what is missing, or say which it is "
+            f"(--column {lacking[0]}=NAME)."
+        )
+    if faults:
+        raise InputError(f"{dataset.sheet_name}: {' '.join(faults)}")
+
+
+def _only(sheet: pd.DataFrame, wanted: Mapping[str, str | None], notes: list[str]) -> pd.DataFrame:
+    for column, value in wanted.items():
+        kept = sheet[column].str.casefold() == (value or "").casefold() if column in sheet else None
+        if kept is None or not kept.any():
+            raise InputError(f"No sample has {value} in a column {column}. Check both names in the sample sheet.")
+        notes.append(f"Left out {counted((~kept).sum(), 'sample')} whose {column} is not {value}.")
+        sheet = sheet[kept]
+    return sheet
+
+
+def _readings(roles: Roles, labels: dict[str, str], typed: "pd.Series[str]", times: Times) -> dict[str, str]:
+    readings = {}
+    for role, column in roles.columns.items():
+        reason = roles.reasons.get(role)
+        readings[ROLE_TITLES[role]] = "none" if column is None else f"{column}, as {reason}" if reason else column
+    if len(labels) == 2:
+        readings[ROLE_TITLES["group"]] += f"; cases are {labels[CASE]}, and controls are {labels[CONTROL]}"
+    if times.visits.notna().any():
+        first = pd.DataFrame({"typed": typed, "read": times.visits}).drop_duplicates("typed").head(5)
+        examples = ", ".join(f"{cell} → {time:.4g}" for cell, time in first.itertuples(index=False))
+        readings["Times"] = f"{examples} ({times.unit or 'unit unknown'})"
+    return readings
 
 
 def _measured_rows(dataset: Dataset, column: str, notes: list[str]) -> pd.DataFrame:
@@ -113,6 +168,8 @@ def _case_and_control(file: str, rows: pd.DataFrame, dataset: Dataset, notes: li
         raise InputError(f"{file} gives no sample a group. Fill in the group column, or choose another.")
     labels = {group: label for group, label in ((CASE, case), (CONTROL, control)) if label is not None}
     if dataset.choices.all_groups:
+        if len(blank := rows["sample"][rows["label"] == ""]):
+            notes.append(f"Left out {counted(len(blank), 'sample')} with no group: {listing(sorted(blank), 3)}.")
         return labels
     if case == control or (len(present) > 1 and None in (case, control)):
         raise InputError(
@@ -127,19 +184,28 @@ def _case_and_control(file: str, rows: pd.DataFrame, dataset: Dataset, notes: li
     return labels
 
 
-def _separate_groups(file: str, rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Where most donors serve in both groups, each becomes a pair of series. Where few do, it is a slip."""
+def _who_shares_a_name(file: str, rows: pd.DataFrame, covariates: pd.DataFrame) -> Literal["same", "different", None]:
+    """A subject in both groups is two people if sex or age says so, and one if most donors serve in both."""
     in_both = rows.groupby("subject")["group"].nunique() > 1
     if not in_both.any():
-        return rows
-    smallest_series = rows.groupby(["subject", "group"]).size().groupby("subject").agg(["min", "max"])[in_both]
-    if in_both.mean() <= 0.5 or np.median(smallest_series["min"] / smallest_series["max"]) < 0.5:
-        raise InputError(
-            f"{file} puts subject {listing(in_both.index[in_both])} in both groups. Give each subject one group."
-        )
-    notes.append("Subjects were sampled in both groups, so each counts as one case and one control.")
-    pairs = rows["pair"] if (rows["pair"] != "").any() else rows["subject"]
-    return rows.assign(pair=pairs, subject=rows["subject"] + " " + rows["label"])
+        return None
+    series = [rows["subject"], rows["group"]]
+    for name, cells in covariates.items():
+        is_sex, is_age = (re.fullmatch(pattern, simplified(str(name))) for pattern in (SEX, AGE))
+        known = cells.str.casefold().where(~cells.str.lower().isin(MISSING_WORDS))
+        if is_sex and known.str[0].groupby(series).first().groupby("subject").nunique().gt(1).any():
+            return "different"
+        if is_age:
+            ages = pd.to_numeric(known, errors="coerce").groupby(series).min().groupby("subject").agg(["min", "max"])
+            if (ages["max"] - ages["min"] > 1)[in_both].mean() > 0.5:
+                return "different"
+    sizes = rows.groupby(series).size().groupby("subject").agg(["min", "max"])[in_both]
+    if in_both.mean() > 0.5 and np.median(sizes["min"] / sizes["max"]) >= 0.5:
+        return "same"
+    raise InputError(
+        f"{file} puts subject {listing(in_both.index[in_both])} in both groups. Give each subject one group, or say "
+        "that these are different people (--shared-subjects different) or the same (--shared-subjects same)."
+    )
 
 
 def _pair_labels(file: str, rows: pd.DataFrame) -> dict[str, tuple[str, ...]]:

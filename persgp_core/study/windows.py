@@ -68,6 +68,12 @@ def pairs_in(study: Study, window: Window | None) -> tuple[Pair, ...]:
     check_window(study, window)
     _need_times(study)
     if not study.pairs:
+        visits = study.samples.groupby(["group", "subject"]).size().groupby("group").max()
+        if visits.min() < 3:
+            raise InputError(
+                f"Each subject needs at least 3 samples for a curve, and no {visits.idxmin()} has more than "
+                f"{visits.min()}, so there are no pairs."
+            )
         raise InputError("No case is paired with a control. Give them the same label in the pair column.")
     if window is None or not window.from_event:
         return study.pairs

@@ -5,8 +5,8 @@ def test_peep_on_the_tuberculosis_sample(tab):
     assert tab.shows("z 2.2 lets through").page.locator("p.headline").inner_text() != before
     tab.click("Heterogeneity").shows("Two cases share").click("Pathways", "page").shows("three or more cases")
     tab.click("Classification").shows("with an AUC of").click("Pin", "figure-roc").click("Pin it").click("As published")
-    tab.go("Report").shows("PEEP, threshold 2.2").shows("as published off → on")
-    tab.go("Pathways").shows("has no times").go("Compare").shows("found by any method")
+    tab.go("Report").shows("PEEP, z threshold 2.2").shows("As published off → on")
+    tab.go("Thresholds").shows("has no times").go("Compare").shows("found by any method")
 
 
 def test_funnel(tab):

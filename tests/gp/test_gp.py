@@ -24,7 +24,7 @@ def analysis_of(case):
     sheet = pd.DataFrame([(f"s{i}", group, group, time, "P") for i, (group, time) in enumerate(sides)])
     sheet.columns = ["sample", "subject", "group", "time", "pair"]
     rows = {feature["name"]: feature["case"] + feature["control"] for feature in case["features"]}
-    study = load_study(pd.DataFrame(rows, index=sheet["sample"].to_numpy()).T, sheet, scale="log2")
+    study = load_study(pd.DataFrame(rows, index=sheet["sample"].to_numpy()).T, sheet, scale="log2", replicates="keep")
     return Analysis(study, settings=Settings(priors=Priors(case["length_scale"]))), Window(*case["window"])
 
 

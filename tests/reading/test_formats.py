@@ -136,9 +136,13 @@ def test_an_ambiguous_date_is_reported():
     [
         ("s.gmt", "one\tna\tIrf7\tStat1\t\ntwo\t\tMX1,0.8\n"),
         ("s.gmt", "one,about,3665,6772\r\ntwo,about,4599,\r\n"),
-        ("s.gmt.gz", gzip.compress(b"one\tIRF7\tSTAT1\ntwo\tMX1\tMX1\n")),
+        ("s.gmt.gz", gzip.compress(b"one\tCD4\tIRF7\tSTAT1\ntwo\tMX1\tMX1\n", mtime=0)),
         ("s.gmx", "one\ttwo\t\nna\tna\t\nIRF7\tMX1\t\nSTAT1\t\t\n"),
         ("s.json", '{"one": {"geneSymbols": ["IRF7", "STAT1"]}, "two": ["MX1"]}'),
+        ("s.txt", "one\tIRF7\tSTAT1\ntwo\tMX1\tMX1\n"),
+        ("s.gmx", "one\ttwo\n\nIRF7\tMX1\nSTAT1\t\n"),
+        ("s.csv", "Symbol,Type\nIRF7,one\nSTAT1,one\nMX1,two\n"),
+        ("s.csv", "one,two\nIRF7,MX1\nSTAT1,\n"),
         ("s.txt", "one: IRF7, STAT1\ntwo: MX1\n"),
     ],
 )

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from persgp_core import InputError
-from tests.inputs import MATRIX, SHEET, VALUES, noted, study_of
+from tests.inputs import MATRIX, ROWS, SHEET, VALUES, noted, study_of
 
 HEADER, FIRST, SECOND = MATRIX.splitlines()
 SPELLINGS = {
     "tabs": MATRIX.replace(",", "\t"),
-    "gzip": gzip.compress(MATRIX.encode()),
+    "gzip": gzip.compress(MATRIX.encode(), mtime=0),
     "decimal commas": MATRIX.replace(",", ";").replace(".", ","),
     "write.table": MATRIX.removeprefix("feature,").replace(",", " ").replace("IRF7", '"IRF7"'),
     "write.csv": MATRIX.replace("feature", '""'),
@@ -48,9 +48,16 @@ def test_identifiers_stay_text():
 
 
 def test_only_the_sheets_columns_are_samples():
-    study = study_of(f"symbol,entrez{HEADER[7:]}\nIRF7,3665{FIRST[4:]}\nSTAT1,6772{SECOND[5:]}\n")
+    study = study_of(f"symbol,mean{HEADER[7:]}\nIRF7,7.5{FIRST[4:]}\nSTAT1,6.5{SECOND[5:]}\n")
     assert study.values.tolist() == VALUES
-    assert noted(study, "1 column (entrez)")
+    assert noted(study, "1 column (mean)")
+
+
+def test_counts_are_not_the_header_of_numbered_samples():
+    study = study_of(
+        "gene,X1,X2,X3,X4,X5,X6\nIRF7,1,2,3,4,0,9\nSTAT1,50,60,70,80,90,90\n", ROWS.assign(sample=range(1, 7))
+    )
+    assert list(study.dataset.matrix.features) == ["IRF7", "STAT1"]
 
 
 def test_names_that_r_rewrote_are_matched_and_reported():
@@ -85,7 +92,7 @@ def test_thousands_separators(cell, delimiter):
         (HEADER + '\nIRF7,"1,234",5,6,7,8,9\n', "decimal mark or a thousands separator"),
         (HEADER.replace(",", ";") + "\nIRF7;1.234;5;6;7;8;9\n", "decimal mark or a thousands separator"),
         (HEADER, "no rows of data"),
-        (gzip.compress(MATRIX.encode())[:-9], "damaged or incomplete"),
+        (gzip.compress(MATRIX.encode(), mtime=0)[:-9], "damaged or incomplete"),
         (bytes(range(256)), "not a text file"),
     ],
 )

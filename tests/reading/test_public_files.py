@@ -8,15 +8,20 @@ import pytest
 
 from persgp_core import InputError, load_gene_sets, load_study
 from persgp_core.cli import main
+from persgp_core.reading.annotation import annotation_words
 from persgp_core.reading.choices import Choices
 from persgp_core.reading.datasets import read_dataset
 from persgp_core.reading.formats import read_table
-from persgp_core.reading.identifiers import annotated_genes, annotation_words, resolve_genes
+from persgp_core.reading.identifiers import identify_genes
 from persgp_core.reading.sheet_columns import role_words
 from persgp_core.reading.times import read_times
-from tests.inputs import external
+from tests.inputs import SHEET, external, file
 from tests.r import run_r
 from tests.study.test_scale import EDGER
+
+
+def genes_of(matrix):
+    return identify_genes(matrix, None, None).names
 
 
 def public(name):
@@ -41,7 +46,9 @@ def public(name):
 def test_matrices(name, shape, feature, sample, value):
     matrix = read_dataset(public(name), None, None, Choices()).matrix
     assert matrix.values.shape == shape
-    (row,) = np.flatnonzero((matrix.features == feature) | (matrix.genes == feature))
+    (row,) = np.flatnonzero(
+        (matrix.features.str.replace(r"\.\d+$", "", regex=True) == feature) | (genes_of(matrix) == feature)
+    )
     assert matrix.values[row, matrix.samples.get_loc(sample)] == value
 
 
@@ -49,19 +56,21 @@ def test_geo_files():
     series = public("GSE51280_series_matrix.txt")
     for annotation, gene in ((None, "20"), (public("GPL17590_table.txt"), "ACTR3B")):
         dataset = read_dataset(series, None, annotation, Choices())
-        assert dataset.matrix.genes[dataset.matrix.features.get_loc("20")] == gene
+        assert genes_of(dataset.matrix)[dataset.matrix.features.get_loc("20")] == gene
     assert (np.isnan(dataset.matrix.values).sum(), dataset.sheet["age"][0]) == (29, "58")
     with pytest.raises(InputError, match="values are not in"):
         load_study(public("GSE99709_series_matrix.txt.gz"))
     platform = read_table(public("GPL96_full_table.txt"), annotation_words)
-    genes = resolve_genes(annotated_genes(platform, platform.text(0)), []).set_axis(platform.text(0))
+    values = pd.DataFrame(7.5, pd.Index(platform.text(0), name="id"), ["a1", "b1"])
+    study = load_study(values, file(SHEET), public("GPL96_full_table.txt"))
+    genes = pd.Series(study.genes, study.features)
     assert (len(genes), genes.str.contains("///").sum(), (genes == "").sum()) == (50, 12, 9)
     assert genes["1598_g_at"] == "GAS6 /// LOC100133684"
 
 
 def test_a_sheet_with_a_byte_order_mark():
     sheet = read_table(public("samples_bom_crlf.csv"), role_words).to_text_frame()
-    times = read_times("", sheet["Timepoint"], sheet["Timepoint"], sheet.iloc[:, 0], None, "subject")
+    times = read_times("", sheet["Timepoint"], sheet["Timepoint"], sheet.iloc[:, 0], Choices())
     assert (len(sheet), sorted(set(times.visits)), times.unit) == (35, [0, 6, 24, 72, 168], "hours")
 
 

@@ -51,7 +51,11 @@ def test_the_combined_method_pools_on_the_events_clock(small, simulation):
     aligned = sheet["time"] - sheet.groupby("pair")["event_time"].transform("first")
     as_two = sheet.assign(subject=sheet["group"], pair="P", time=aligned).drop(columns="event_time")
     settings = pg.Settings(priors=pg.Priors(30))
-    two = Analysis(pg.load_study(simulation.expression, as_two, simulation.annotation), small.gene_sets, settings)
+    two = Analysis(
+        pg.load_study(simulation.expression, as_two, simulation.annotation, replicates="keep"),
+        small.gene_sets,
+        settings,
+    )
     np.testing.assert_allclose(
         pooled(small, BEFORE).scores.values, two.scores(Window(-26, 0))["P"], rtol=0.01, atol=0.01
     )

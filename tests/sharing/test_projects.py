@@ -98,7 +98,13 @@ def test_damaged_newer_and_tampered_files_are_refused(project):
         with pytest.raises(InputError, match="damaged"):
             pg.open_project(file(damaged))
     with pytest.raises(InputError, match="newer PersGP"):
-        pg.open_project(file(edited(project, lambda manifest: manifest.update(format_version=2, settings=None))))
+        pg.open_project(
+            file(
+                edited(
+                    project, lambda manifest: manifest.update(format_version=contents.FORMAT_VERSION + 1, settings=None)
+                )
+            )
+        )
 
 
 def test_a_failed_save_leaves_the_old_file(project, tmp_path, monkeypatch):

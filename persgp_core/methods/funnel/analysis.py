@@ -158,7 +158,7 @@ class Funnel(MethodRun):
 
     def weights_of(self, gene: str) -> pd.DataFrame:
         """The gene's sets x subjects; NaN where the gene or the set was left out."""
-        columns = {}
+        columns, gene = {}, self.analysis.gene_named(gene)
         for subject, fit in self._fits.items():
             column = np.flatnonzero(fit.background.genes.keys == gene.upper())
             sets = np.flatnonzero(fit.background.members[:, column].sum(axis=1))
@@ -217,6 +217,7 @@ class Funnel(MethodRun):
 
     def gene_among_sets(self, subject: str, gene: str, most: int = 4) -> pd.DataFrame:
         """pathway, weight, line, time, value: the gene's points and curve, and its top sets' eigenfunctions."""
+        gene = self.analysis.gene_named(gene)
         weights, series = self.weights_of(gene)[subject].dropna().nlargest(most), self.series(subject)
         if weights.empty:
             raise InputError(f"{gene} was left out in {subject}. Choose another subject.")

@@ -70,7 +70,7 @@ class Tcgsa(MethodRun):
         values = self.cohort.values()
         varies = np.fmax.reduce(values, axis=1) - np.fmin.reduce(values, axis=1) > 1e-10
         genes = self._wide.gene_map(representatives(self._wide) & varies & ((~np.isnan(values)).sum(axis=1) >= 3))
-        background = Background.of(genes, self.analysis.gene_sets, self.settings.smallest, self.settings.largest)
+        background = Background.of(genes, self._wide.study_sets, self.settings.smallest, self.settings.largest)
         return background, values[genes.features]
 
     @cached_property

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from persgp_core.reading.formats import annotated_text, excel, h5ad, maxquant, parquet
+from persgp_core.reading.formats import annotated_text, excel, h5ad, parquet, proteomics
 from persgp_core.reading.formats.delimited import read_delimited
 from persgp_core.reading.source import File, Source, open_file
 from persgp_core.reading.table import Recogniser, Table, table_of_frame
@@ -13,7 +13,7 @@ def read_table(source: Source | pd.DataFrame, recognise: Recogniser, *, short_ro
         table = table_of_frame(source, "the data frame")
     else:
         table = _read_file(open_file(source), recognise, short_rows_allowed)
-    return maxquant.without_flagged_rows(table)
+    return proteomics.as_proteins(table)
 
 
 def _read_file(file: File, recognise: Recogniser, short_rows_allowed: bool) -> Table:

@@ -6,11 +6,12 @@ from dataclasses import replace
 import pandas as pd
 
 from persgp_core.errors import InputError
+from persgp_core.reading.annotation import annotation_words
 from persgp_core.reading.formats.delimited import read_delimited, split_rows
-from persgp_core.reading.identifiers import annotation_words
 from persgp_core.reading.table import Table
 
 _GEO_TABLE = r'(?m)^"?!(series_matrix|platform|dataset)_table_%s[^\n]*\n?'
+_SECOND = " (channel 2)"
 _GCT = re.compile(r'"?#1\.[23]\b[^\n]*\n\W*(\d+)\W+(\d+)(?:[\t,; ]+(\d+)[\t,; ]+(\d+))?[^\n]*\n')
 
 
@@ -32,7 +33,9 @@ def _read_geo(name: str, text: str, begin: re.Match[str]) -> Table:
     if begin[1] != "series_matrix":
         return replace(read_delimited(name, body, annotation_words, True), probe_ids=True)
     table = read_delimited(name, body, lambda _: 0, False) if "\n" in body.strip() else Table(name, [], [])
-    return replace(table, sample_sheet=_characteristics(name, text[: begin.start()]), probe_ids=True)
+    sheet = _characteristics(name, text[: begin.start()])
+    other_names = None if sheet is None else sheet.filter(["title", "sample"])
+    return replace(table, sample_sheet=sheet, other_names=other_names, probe_ids=True)
 
 
 def _characteristics(name: str, preamble: str) -> pd.DataFrame | None:
@@ -46,8 +49,18 @@ def _characteristics(name: str, preamble: str) -> pd.DataFrame | None:
             # Each cell has its own key: where a sample lacks one, its later cells move up a line.
             elif field.startswith("!Sample_characteristics") and ":" in cell:
                 key, _, value = cell.partition(":")
-                sample.setdefault(key.strip(), value.strip())
-    return pd.DataFrame(samples, dtype="str").fillna("") if samples else None
+                sample.setdefault(key.strip() + (_SECOND if field.endswith("ch2") else ""), value.strip())
+    return _by_channel(pd.DataFrame(samples, dtype="str").fillna("")) if samples else None
+
+
+def _by_channel(sheet: pd.DataFrame) -> pd.DataFrame:
+    """One channel is often the same reference throughout. The other then describes the samples."""
+    names: dict[str, str] = {}
+    for second in sheet.columns[sheet.columns.str.endswith(_SECOND)]:
+        first = second.removesuffix(_SECOND)
+        if first not in sheet or sheet[first].nunique() < sheet[second].nunique():
+            names |= {first: f"{first} (channel 1)", second: first}
+    return sheet.rename(columns=names)
 
 
 def _read_gct(name: str, body: str, *sizes: int | None) -> Table:

@@ -17,6 +17,7 @@ _HEAD_ROWS = 200
 _HEAD_CHARACTERS = 1024**2
 _LONGEST_LINE = 32 * 1024**2
 _MOST_ODD_ROWS = 200_000
+_SMALL = 2**23  # in a file under this size, a quoted cell may span lines
 _VISIBLE = re.compile(r"\S")
 
 
@@ -37,6 +38,9 @@ def split_rows(name: str, lines: list[str], delimiter: str) -> tuple[list[list[s
 def read_delimited(name: str, text: str, recognise: Recogniser, short_rows_allowed: bool) -> Table:
     lines = _head(name, text)
     delimiter = _delimiter(lines)
+    if (short_rows_allowed or len(text) < _SMALL) and '"' in text:
+        text = _without_stray_quotes(text, delimiter)
+        lines = _head(name, text)
     rows, ends = split_rows(name, lines, delimiter)
     at = header_row(name, rows, recognise)
     header = _fit_header(rows[at], [row for row in rows[at + 1 :] if any(row) and not is_comment(row)])
@@ -58,6 +62,17 @@ def read_delimited(name: str, text: str, recognise: Recogniser, short_rows_allow
             for column, cells in zip(columns, extra, strict=True)
         ]
     return Table(name, header, columns, delimiter)
+
+
+def _without_stray_quotes(text: str, delimiter: str) -> str:
+    """An open quote on a line as wide as its neighbours starts no cell of several lines. It would swallow rows."""
+    lines = text.split("\n")
+    for at, line in enumerate(lines[1:], 1):
+        if line.count('"') % 2:
+            widths = {own.count(delimiter) for own in lines[at - 1 : at + 2] if own.strip()}
+            if len(widths) == 1:
+                lines[at] = line.replace('"', "")
+    return "\n".join(lines)
 
 
 def _head(name: str, text: str) -> list[str]:
@@ -111,7 +126,7 @@ def _parse(
             pa.BufferReader(body),
             pyarrow.csv.ReadOptions(column_names=names, block_size=min(max(4 * 1024**2, 64 * line_length), 2**30)),
             pyarrow.csv.ParseOptions(
-                delimiter=delimiter, invalid_row_handler=set_aside, newlines_in_values=len(body) < 2**23
+                delimiter=delimiter, invalid_row_handler=set_aside, newlines_in_values=len(body) < _SMALL
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True

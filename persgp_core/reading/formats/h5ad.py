@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from persgp_core.errors import InputError
+from persgp_core.errors import InputError, listing
 from persgp_core.reading import limits
 from persgp_core.reading.source import File
 from persgp_core.reading.table import Table, table_of_frame
@@ -23,6 +23,9 @@ def read_h5ad(file: File) -> Table:
         with h5py.File(io.BytesIO(file.data)) as stored:
             values = _matrix(file.name, stored["X"])
             samples, features = _frame(stored["obs"], "sample"), _frame(stored["var"], "feature")
+            base, notes = _log_base(stored), _other_values(stored)
+        if base is not None:
+            values = values * np.log2(base)
         frame = pd.concat([features, pd.DataFrame(values.T, columns=samples["sample"].to_numpy())], axis=1)
     except InputError:
         raise
@@ -30,7 +33,25 @@ def read_h5ad(file: File) -> Table:
         raise InputError(
             f"{file.name} is not an AnnData file with X, obs and var. Write it again with anndata 0.8 or later."
         ) from error
-    return replace(table_of_frame(frame, file.name), sample_sheet=table_of_frame(samples, file.name).to_text_frame())
+    sheet = table_of_frame(samples, file.name).to_text_frame()
+    scale = None if base is None else ("log2", f"the file says log1p with base {base:.4g}, which was converted")
+    table = table_of_frame(frame, file.name)
+    return replace(table, sample_sheet=sheet, other_names=sheet.iloc[:, ::-1], scale=scale, notes=notes)  # type: ignore[arg-type]
+
+
+def _log_base(stored: Any) -> float | None:
+    """Scanpy's log1p leaves a record; with no base in it, the logs are natural."""
+    if "uns/log1p" not in stored:
+        return None
+    base = stored.get("uns/log1p/base")
+    return float(base[()]) if base is not None and base.shape == () else float(np.e)
+
+
+def _other_values(stored: Any) -> tuple[str, ...]:
+    others = [f"the layer {name}" for name in stored.get("layers", ())]
+    if "raw/X" in stored:
+        others.append("raw")
+    return (f"X was read. The file also has {listing(others)}; to use one, save it as X.",) if others else ()
 
 
 def _matrix(name: str, stored: Any) -> np.ndarray:
@@ -47,7 +68,9 @@ def _matrix(name: str, stored: Any) -> np.ndarray:
 
 
 def _frame(group: Any, index_name: str) -> pd.DataFrame:
-    others = {name: _column(group[name]) for name in group.attrs["column-order"] if name != index_name}
+    others = {
+        f"{name} (column)" if name == index_name else name: _column(group[name]) for name in group.attrs["column-order"]
+    }
     return pd.DataFrame({index_name: _column(group[group.attrs["_index"]])} | others)
 
 

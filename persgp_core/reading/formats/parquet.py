@@ -36,5 +36,6 @@ def read_parquet(file: File) -> Table:
         for name, column in named
         if not (pa.types.is_nested(column.type) or pa.types.is_binary(column.type))
     ]
-    plain.sort(key=lambda entry: entry[0] != "")
+    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    plain.sort(key=lambda entry: entry[0] not in ("", *index))
     return Table(file.name, [name for name, _ in plain], [column for _, column in plain])
