@@ -8,6 +8,7 @@ import pandas as pd
 from persgp_core.errors import InputError
 from persgp_core.reading import limits
 from persgp_core.reading.groups import is_control_word
+from persgp_core.reading.identifiers import is_gene_header
 from persgp_core.reading.layout import edge_columns
 from persgp_core.reading.numbers import numeric_columns
 from persgp_core.reading.sample_names import plain_names
@@ -32,7 +33,8 @@ def draft_sheet(table: Table) -> pd.DataFrame:
 def _samples_of(table: Table) -> pd.DataFrame:
     names = next((at for at in edge_columns(table) if role_of(table.header[at]) == "sample"), None)
     if names is None or names in numeric_columns(table, [names]):
-        numeric = [table.header[at] for at in numeric_columns(table, list(range(1, len(table.header))))]
+        first = 0 if is_gene_header(table.header[-1]) else 1
+        numeric = [table.header[at] for at in numeric_columns(table, list(range(first, len(table.header))))]
         named = [name for name in numeric if not re.fullmatch(_NOT_SAMPLES, simplified(name)) or name.isupper()]
         samples = list(plain_names(named).values())
         return pd.DataFrame({"sample": samples}, dtype="str")

@@ -1,5 +1,6 @@
 """Which column names the genes, and in which kind of identifier. The values decide; identifiers are always text."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -39,7 +40,7 @@ class Genes:
 
 
 def is_gene_header(header: str) -> bool:
-    return pd.Series([simplified(header)]).str.fullmatch(f"{_SYMBOL_HEADER}|{_ENTREZ_HEADER}").item()
+    return bool(re.fullmatch(f"{_SYMBOL_HEADER}|{_ENTREZ_HEADER}", simplified(header)))
 
 
 def kind_of(cells: "pd.Series[str]", header: str = "") -> tuple[IdKind, float]:
@@ -145,7 +146,7 @@ def _first_symbols(cells: "pd.Series[str]", kind: IdKind) -> "pd.Series[str]":
 
 def _are_entrez(cells: "pd.Series[str]", header: str) -> bool:
     """Most small numbers are some gene's id. Row numbers match no better than their neighbours do."""
-    if pd.Series([simplified(header)]).str.fullmatch(_ENTREZ_HEADER).item():
+    if re.fullmatch(_ENTREZ_HEADER, simplified(header)):
         return True
     ids = _split(cells)
     numbers = ids[ids.str.fullmatch(r"\d{1,12}")].astype("int64").drop_duplicates().reset_index(drop=True)

@@ -149,6 +149,7 @@ def _samples_in_columns(table: Table, columns: list[int], sheet: pd.DataFrame) -
 def _describing(table: Table, id_column: int, candidates: list[int]) -> dict[str, int]:
     """By name: the id's column, then those of text or of known genes, the latter first."""
     edges = [at for at in edge_columns(table) if at in candidates and at != id_column]
+    edges += [at for at in candidates[_EDGE:300] if at not in (id_column, *edges) and is_gene_header(table.header[at])]
     numeric = numeric_columns(table, edges)
     naming = [
         at for at in edges if is_gene_header(table.header[at]) or kind_of(table.text(at, 2000), table.header[at])[1]

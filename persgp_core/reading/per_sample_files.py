@@ -1,5 +1,6 @@
 """One count file per sample, from HTSeq, STAR, salmon, kallisto, RSEM or featureCounts -> one table."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -61,10 +62,11 @@ def joined_table(sources: Sequence[Source], name: str) -> Table:
 def _counts(file: File) -> pd.DataFrame | None:
     """By feature; None if the file holds something else."""
     text = open_file(file).text().lstrip()
-    cells = text.partition("\n")[0].replace(",", "\t").split()
-    if len(cells) in (2, 4) and all(cell.replace(".", "", 1).isdigit() for cell in cells[1:]):  # no header
+    first = re.match(r"[^\r\n]*", text)[0]  # type: ignore[index]
+    cells = re.split(r"[\t,;]", first.replace('"', "").rstrip("\t,;"))
+    if len(cells) in (2, 4) and pd.to_numeric(pd.Series(cells[1:]), errors="coerce").notna().all():  # no header
         header = ["feature", *(_STAR_COLUMNS if len(cells) == 4 else ["count"])]
-        text = ("\t" if "\t" in text else ",").join(header) + "\n" + text
+        text = max("\t,;", key=first.count).join(header) + "\n" + text
     try:
         table = read_delimited(file.name, text, lambda _: 0, short_rows_allowed=True)
     except InputError:
@@ -77,6 +79,7 @@ def _counts(file: File) -> pd.DataFrame | None:
         columns = [len(table.header) - 1]
     else:
         return None
+    table = table.rows((table.text(0) != "").to_numpy())
     ids = table.text(0)
     if numeric_columns(table, columns) != columns or ids.duplicated().any():
         return None

@@ -4,7 +4,7 @@ from tests.reading.test_public_files import study_files
 
 def test_counts_with_a_third_group(tab):
     tab.visit().load_files(**study_files("tcell_activation_rade2023"))
-    tab.shows("look like read counts").shows("4 samples of the group baseline").shows("genes are in the gene sets")
+    tab.shows("taken as read counts").shows("4 samples of the group baseline").shows("genes are in the gene sets")
     tab.choose("Time unit", "hours").click("Load study").go("Pathways").shows("E2F targets (Hallmark)")
 
 
@@ -33,4 +33,4 @@ def test_an_excel_sheet_is_chosen(tab, tmp_path):
     book = workbook(First=rows_of(FRAME.reset_index()), Second=rows_of((2**FRAME).reset_index()))
     (tmp_path / "book.xlsx").write_bytes(book.data)
     tab.visit().load_files(expression=tmp_path / "book.xlsx").shows("several sheets that could be meant")
-    tab.choose("Sheet", "Second").shows("look like linear intensities")
+    tab.choose("Sheet", "Second").shows("taken as linear intensities")
