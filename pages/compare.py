@@ -7,7 +7,7 @@ from pages.shared.background import needed
 from pages.shared.controls import option, section
 from pages.shared.display import show_figure, show_table
 from pages.shared.navigation import link
-from pages.shared.results import loaded_analysis, paired_analysis, testable_analysis
+from pages.shared.results import loaded_analysis, testable_analysis
 from pages.shared.text import bullets, explain, headline, label, remark
 from pages.shared.upload import kept_upload
 from pages.shared.workspace import current_workspace
@@ -15,10 +15,13 @@ from persgp_core.charts import comparison as charts
 from persgp_core.errors import counted, listing
 from persgp_core.methods.catalogue import MAIN_METHODS, METHODS, PAPER_METHODS, PERSONALISED
 from persgp_core.pathways.names import readable
+from persgp_core.reading.choices import CONTROL
 from persgp_core.results import columns
 from persgp_core.results.agreement import compare_methods, compare_whole_course, memberships
+from persgp_core.results.groups import against_reference, groups_sentence, other_groups
 from persgp_core.results.replication import read_pathway_table, replication
 from persgp_core.results.sentences import period
+from persgp_core.results.themes import pathway_themes
 from persgp_core.settings import TIME_COURSE
 
 workspace, analysis = current_workspace(), loaded_analysis()
@@ -114,30 +117,35 @@ def windows() -> None:
 
 
 def another_study() -> None:
-    _, window = paired_analysis()
+    _, window = testable_analysis()
     answer = st.container()
     tip = "The pathways.csv of another PersGP run, or any table with the columns pathway and p."
     file = kept_upload(workspace.draft, "other_study", "Pathway table of another study", tip)
     if file is None:
         with answer:
-            headline("Load another study's pathway table to see whether it ranks the pathways alike.")
+            headline("Load another study's pathway table to see whether this study's hits pass there.")
         return
     others = needed(read_pathway_table, file)
     name = next((name for name in (analysis.name_of(window), TIME_COURSE) if name in others), next(iter(others)))
     if len(others) > 1:
         name = option(st.selectbox, "Its analysis", "other_analysis", name, options=list(others), width=300)
-    result = replication(needed(analysis.enrichment, window), others[name])
+    themes = needed(pathway_themes, analysis, window)["theme"]
+    result = replication(needed(analysis.pathways, window), others[name], themes, analysis.settings.fdr)
     with answer:
-        headline(
-            f"The two studies' p-values have a Spearman correlation of {result.rho:.2f} (p "
-            f"{max(result.p, 1e-300):.2g})."
-        )
-    left, right = st.columns(2, gap="large")
-    with left:
-        show_figure(charts.replication_scatter(result), "replication")
-    with right:
-        show_table(result.pathways, "replication", columns.REPLICATION)
+        headline(result.sentence)
+    show_table(result.themes, "replication", columns.REPLICATION)
+    show_figure(charts.replication_scatter(result), "replication")
+
+
+def groups() -> None:
+    table = needed(against_reference, analysis, workspace.window)
+    headline(groups_sentence(analysis, table))
+    show_figure(charts.groups_map(table, analysis.study.labels[CONTROL]), "groups")
+    link("data", "Choose other cases or controls")
+    show_table(table.sort_values("specificity_fdr", kind="stable"), "groups", columns.HITS)
 
 
 SECTIONS = {"Methods": methods, "All five": all_five, "Windows": windows, "Another study": another_study}
+if other_groups(analysis.study):
+    SECTIONS["Groups"] = groups
 SECTIONS[section("compare_section", list(SECTIONS))]()

@@ -39,8 +39,19 @@ def tests() -> None:
         feature = lmms.feature_named(typed.strip(), table.index) if typed.strip() else table.index[0]
         title = " ".join(dict.fromkeys([table["gene"][feature], feature])).strip()
         page.figure("curves", charts.feature_curves, lmms, feature, title)
-    shown = table[["gene", *table.columns[table.columns.str.match("p_|fdr_")], "converged"]].dropna(axis=1, how="all")
+    shown = table[["gene", "direction", *table.filter(like="log2_"), *table.filter(regex="^(p|fdr)_"), "converged"]]
+    shown = shown.dropna(axis=1, how="all")
     show_table(shown, "lmms-tests", columns.LMMS, lambda name: view.update(lmms_gene=name))
+
+
+def pathways() -> None:
+    answer = st.container()
+    page.setting("pathway_test", width=280)
+    table, cut_off = needed(lmms.pathways), analysis.settings.fdr
+    with answer:
+        hits = int((table["fdr"] <= cut_off).sum())
+        headline(f"{counted(hits, 'pathway is', 'pathways are')} rich in those genes (FDR {cut_off:g}).")
+    show_table(table, "lmms-pathways", columns.LMMS)
 
 
 def noise_filter() -> None:
@@ -88,7 +99,7 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     page.setting("subject_terms", width=220)
     page.setting("as_published")
 page.warn_if_published()
-SECTIONS = {"Tests and curves": tests, "Filter": noise_filter, "Clusters": clusters}
+SECTIONS = {"Tests and curves": tests, "Pathways": pathways, "Filter": noise_filter, "Clusters": clusters}
 chosen_section = section("lmms_section", list(SECTIONS))
 with messages():
     SECTIONS[chosen_section]()

@@ -2,10 +2,11 @@
 
 import streamlit as st
 
-from pages.shared.background import needed
-from pages.shared.controls import option
+from pages.shared.background import PageEnds, needed
+from pages.shared.controls import option, section
 from pages.shared.display import show_recipe, show_table
 from pages.shared.frame import messages
+from pages.shared.new_subjects_view import new_subjects_view
 from pages.shared.results import loaded_analysis
 from pages.shared.text import headline, label, remark
 from pages.shared.workspace import current_workspace
@@ -16,6 +17,9 @@ from persgp_core.results.sentences import patient_sentence
 
 workspace = current_workspace()
 analysis, window = loaded_analysis(), workspace.window
+if section("personal_section", ["This study's people", "New subjects"]) == "New subjects":
+    new_subjects_view(analysis)
+    raise PageEnds
 table = needed(patient_pathways, analysis, window)
 groups = analysis.study.subjects["group"][list(analysis.people(window).names)].sort_values(kind="stable")
 

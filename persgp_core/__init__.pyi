@@ -16,6 +16,8 @@ from .results.courses import pathway_activity as pathway_activity
 from .results.courses import patient_grid as patient_grid
 from .results.details import gene_curves as gene_curves
 from .results.details import pathway_grid as pathway_grid
+from .results.groups import against_reference as against_reference
+from .results.new_subjects import score_subjects as score_subjects
 from .results.pairs import pair_profile as pair_profile
 from .results.pairs import pathways_by_pair as pathways_by_pair
 from .results.patients import patient_pathways as patient_pathways

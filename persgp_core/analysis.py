@@ -13,7 +13,6 @@ from persgp_core.controls.verdicts import why_too_few
 from persgp_core.errors import InputError
 from persgp_core.gp import pair_scores
 from persgp_core.gp.comparison import Comparison
-from persgp_core.gp.priors import study_length_scale
 from persgp_core.gp.scorer import Scorer
 from persgp_core.gp.threshold import DerivedThreshold
 from persgp_core.pathways.calls import GeneCalls, gene_calls
@@ -28,6 +27,7 @@ from persgp_core.runtime.digest import digest
 from persgp_core.settings import TIME_COURSE, Settings, Window
 from persgp_core.study import genes, windows
 from persgp_core.study.genes import Background, GeneMap
+from persgp_core.study.length_scale import length_scale_of
 from persgp_core.study.records import Study
 from persgp_core.study.set_members import gene_of_features, sets_for
 
@@ -70,7 +70,7 @@ class Analysis:
     def length_scale(self) -> tuple[float, str]:
         """L, and the reason for it."""
         chosen = self.settings.priors.length_scale
-        return study_length_scale(self.study) if chosen is None else (chosen, "you chose it")
+        return length_scale_of(self.study.samples, self.study.time_unit) if chosen is None else (chosen, "you chose it")
 
     # Genes and sets
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from persgp_core.commands.arguments import COMMANDS, parse
-from persgp_core.errors import InputError
+from persgp_core.errors import InputError, printable
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -19,7 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         import_module(f"persgp_core.commands.{options.module}").main(options)
     except InputError as error:
-        print(f"persgp: {error}", file=sys.stderr)
+        print(printable(f"persgp: {error}"), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -1,7 +1,10 @@
 """The one error that users are meant to see, and the wording of lists in messages."""
 
+import re
 from collections.abc import Iterable
 from typing import SupportsInt
+
+CONTROL_CHARACTERS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]"
 
 
 class InputError(ValueError):
@@ -18,3 +21,8 @@ def listing(names: Iterable[object], most: int = 6) -> str:
 def counted(number: SupportsInt, noun: str, plural: str | None = None) -> str:
     """'1 gene', '1,200 genes'."""
     return f"{int(number):,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def printable(text: str) -> str:
+    """Control characters would steer a terminal, and make the chart renderer abort."""
+    return re.sub(CONTROL_CHARACTERS, " ", text)

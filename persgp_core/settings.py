@@ -162,6 +162,7 @@ class LmmsSettings(Declared):
         groups: By default, all.
         filter, most_r_t, most_r_i: The rule for which features are clustered, and its cut-offs.
         cluster_on, algorithm, clusters: What is clustered, how, and into how many; None goes by the Dunn index.
+        pathway_test: Whose genes make the pathways; by default either test between groups, or in one that of time.
         subject_terms: What the tests allow to differ between subjects.
         as_published: The authors' version, faults and all.
     """
@@ -180,6 +181,13 @@ class LmmsSettings(Declared):
         None, "Algorithm", automatic="best Dunn index"
     )
     clusters: Literal[2, 3, 4, 5, 6, 7, 8, 9, None] = setting(None, "Number of clusters", automatic="best Dunn index")
+    pathway_test: Literal["time", "group", "group_time", None] = setting(
+        None,
+        "Pathways of genes that",
+        "The test whose genes are looked for in the pathways.",
+        titles={"time": "change over time", "group": "differ in level", "group_time": "differ in trend"},
+        automatic="differ in level or trend",
+    )
     subject_terms: Literal["slope", "intercept", "none", "auto"] = setting(
         "slope",
         "Subject effects",

@@ -87,3 +87,17 @@ def _disease(values, sheet, planted, kind, random):
         change = draw() if kind == "own" else common
         disease[visits.index] = np.outer(change * random.uniform(0.7, 1.3, len(values)), step)
     return disease
+
+
+def with_batch(study, seed, **choices):
+    """All cases but one, and one control, are in a batch that raises one set by 1. Returns that set too."""
+    random, sheet, values = (
+        np.random.default_rng(seed),
+        study.samples.drop(columns="event_time"),
+        study.to_frame().copy(),
+    )
+    cases, controls = (random.permutation(study.subjects_in(group)) for group in ("case", "control"))
+    second, raised = sheet["subject"].isin([*cases[1:], controls[0]]), _choose_sets(values.index, random)[-1]
+    values.loc[values.index.isin(gene_sets()[raised]), second] += 1
+    sheet = sheet.assign(batch=np.where(second, "B2", "B1")).reset_index()
+    return pg.load_study(values, sheet, time_unit=study.time_unit, scale="log2", **choices), raised

@@ -1,18 +1,25 @@
 """Quality at a glance, for the Data page."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from pages.shared.background import needed
 from pages.shared.controls import option
 from pages.shared.display import show_figure, show_table
 from pages.shared.sheet_editor import drop_picker
-from pages.shared.text import headline
+from pages.shared.text import escaped, headline
 from persgp_core.charts import quality as charts
 from persgp_core.errors import counted
 from persgp_core.results import columns
 from persgp_core.sharing.pins import STUDY
-from persgp_core.study.quality import sample_quality
+from persgp_core.study.build import revise
+from persgp_core.study.quality import Quality, sample_quality
 from persgp_core.study.records import Study
+
+
+def _unadjusted_quality(study: Study) -> Quality:
+    return sample_quality(revise(study, adjust_for=(), adjust_batches=False))
 
 
 def quality_view(study: Study) -> None:
@@ -30,17 +37,24 @@ def quality_view(study: Study) -> None:
             show_figure(charts.missing_values(quality), "missing", scope=STUDY)
     with right:
         choices = ["group", "time", "subject"] if study.has_time else ["group"]
+        choices = [*study.adjusted_for, *choices]
         colour_by = option(
             st.segmented_control,
             "Colour by",
             "colour_by",
-            "group",
+            choices[0],
             options=choices,
             required=True,
             label_visibility="collapsed",
-            format_func="By {}".format,
+            format_func=lambda name: f"By {escaped(name)}",
         )
-        show_figure(charts.components(quality, colour_by, study.time_unit), "pca", scope=STUDY)
+        cells = study.samples[colour_by] if colour_by in study.adjusted_for else None
+        figure = charts.components(quality, colour_by, study.time_unit, cells)
+        if study.adjusted_for:
+            before = charts.components(needed(_unadjusted_quality, study), colour_by, study.time_unit, cells)
+            show_figure(replace(before, title=f"{before.title}, before adjusting"), "pca-before", scope=STUDY)
+            figure = replace(figure, title=f"{figure.title}, after adjusting")
+        show_figure(figure, "pca", scope=STUDY)
     if len(outliers):
         show_table(outliers[["subject", "group", "time", "outlier", "median", "missing"]], "outliers", columns.QUALITY)
     drop_picker(study)

@@ -12,7 +12,7 @@ from persgp_core.reading.groups import group_labels, guess_groups
 from persgp_core.reading.records import Dataset
 from persgp_core.reading.sheet_columns import guess_columns
 from persgp_core.study.records import Study
-from persgp_core.study.sheet import ROLE_TITLES
+from persgp_core.study.sheet import FIXED_COLUMNS, ROLE_TITLES
 
 _NONE = "(none)"
 _MOST_KINDS = 10
@@ -70,6 +70,18 @@ def reading_form(dataset: Dataset, study: Study | None, key: str, change: Callab
         names = list(dataset.matrix.descriptions.columns)
         pick("Gene column", "genes", shown.gene_column, names, lambda new: change(gene_column=new, gene_ids=None))
 
+    if study is not None:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            further = list(study.samples.columns.drop(FIXED_COLUMNS))
+            declared_widget(
+                shown,
+                "adjust_for",
+                f"{key}-adjust",
+                lambda new: change(adjust_for=new, adjust_batches=False),
+                options=further,
+                width=480,
+            )
+            choose("genotype_genes")
     with st.expander("More ways to read them", expanded=study is None), st.container(horizontal=True):
         for name in ("gene_ids", "replicates", "shared_subjects", "hyphen", "date_order", "date_origin"):
             choose(name, width=200)

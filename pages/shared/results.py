@@ -1,19 +1,21 @@
 """What the results pages need before they can be drawn."""
 
 from collections.abc import Callable
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
 from pages.shared.background import PageEnds, needed, when_ready
+from pages.shared.controls import guarded
 from pages.shared.navigation import link
-from pages.shared.text import bullets, explain, facts, remark, warn
+from pages.shared.text import bullets, escaped, explain, facts, remark, warn
 from pages.shared.workspace import current_workspace
 from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError
 from persgp_core.pathways.calls import GeneCalls
 from persgp_core.pathways.hits import Test
-from persgp_core.results.caveats import caveats, warnings
+from persgp_core.results.caveats import caveats, unlike_columns, warnings
 from persgp_core.results.sentences import gene_set_notes
 from persgp_core.settings import Window
 from persgp_core.sharing.pins import Pin, default_pins
@@ -75,6 +77,12 @@ def both_tests(analysis: Analysis, window: Window | None) -> pd.DataFrame | None
 def show_warnings(analysis: Analysis, window: Window | None) -> None:
     for warning in needed(warnings, analysis, window):
         warn(warning)
+    if columns := needed(unlike_columns, analysis, window):
+        with st.container(horizontal=True):
+            for column in columns[:4]:
+                adjusted = (*analysis.study.dataset.choices.adjust_for, column)
+                adjust = guarded(partial(current_workspace().change_choices, adjust_for=adjusted))
+                st.button(f"Adjust for {escaped(column)}", on_click=adjust)
 
 
 def show_caveats(analysis: Analysis, window: Window | None) -> None:

@@ -13,6 +13,11 @@ def escaped(text: str) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", joined)
 
 
+def _without_flags(message: object) -> str:
+    """The command line's options mean nothing on a page."""
+    return re.sub(r" \(--[a-z][^()]*\)", "", str(message))
+
+
 def paragraph(style: str, text: str) -> None:
     st.html(f'<p class="{style}">{html.escape(text)}</p>')
 
@@ -32,7 +37,9 @@ def remark(text: str) -> None:
 
 def bullets(notes: Sequence[str]) -> None:
     if notes:
-        st.html('<ul class="notes">' + "".join(f"<li>{html.escape(note)}</li>" for note in notes) + "</ul>")
+        st.html(
+            '<ul class="notes">' + "".join(f"<li>{html.escape(_without_flags(note))}</li>" for note in notes) + "</ul>"
+        )
 
 
 def facts(entries: Mapping[str, str]) -> None:
@@ -41,16 +48,16 @@ def facts(entries: Mapping[str, str]) -> None:
 
 
 def complain(message: object) -> None:
-    st.error(escaped(str(message)), icon=":material/error:")
+    st.error(escaped(_without_flags(message)), icon=":material/error:")
 
 
 def explain(message: object) -> None:
-    st.info(escaped(str(message)), icon=":material/info:")
+    st.info(escaped(_without_flags(message)), icon=":material/info:")
 
 
 def caution(message: object) -> None:
-    st.warning(escaped(str(message)), icon=":material/history:")
+    st.warning(escaped(_without_flags(message)), icon=":material/history:")
 
 
 def warn(message: object) -> None:
-    st.warning(escaped(str(message)), icon=":material/warning:")
+    st.warning(escaped(_without_flags(message)), icon=":material/warning:")

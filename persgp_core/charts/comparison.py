@@ -5,10 +5,11 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.charts.figure import Figure, chart_of, pick, tips
+from persgp_core.charts.heat_map import pathway_heat_map
 from persgp_core.charts.theme import ACCENT, FAINT, INK, MUTED, coded
 from persgp_core.errors import listing
 from persgp_core.methods.catalogue import METHODS
-from persgp_core.pathways.hits import EXPLORATORY
+from persgp_core.pathways.hits import CONFIRMED, EXPLORATORY
 from persgp_core.pathways.names import readable
 from persgp_core.results.replication import Replication
 
@@ -99,7 +100,24 @@ def replication_scatter(result: Replication) -> Figure:
         .properties(width=480, height=340)
     )
     title = f"Spearman correlation {result.rho:.2f} over {len(result.pathways):,} pathways"
-    caption = "Sets overlap, so they are not independent points."
+    caption = "Sets overlap, so even unrelated studies correlate: this is no test."
     if len(points) < len(logs):
         caption += " Weak ones are thinned."
     return Figure.of(title, caption, chart, points=points)
+
+
+def groups_map(table: pd.DataFrame, reference: str, most: int = 24) -> Figure:
+    """`table` as from `against_reference`. Each group's best sets are shown in turn."""
+    ranks = table.groupby("group").cumcount().sort_values(kind="stable")
+    shown, groups = ranks.index.get_level_values("pathway").unique()[:most], table.index.unique("group")
+    difference, status = (table[name].unstack("group").loc[shown, groups] for name in ("log2_difference", "status"))
+    reach = float(np.nanmax(np.abs(difference.to_numpy(float))))
+    return pathway_heat_map(
+        difference,
+        f"Each group against {reference}",
+        "Each group's leading pathways. A dot marks a hit.",
+        measure="log2",
+        columns="Group",
+        scale=alt.Scale(domain=[-reach, reach], scheme="redblue", reverse=True),
+        marked=status == CONFIRMED,
+    )

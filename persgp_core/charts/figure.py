@@ -10,6 +10,7 @@ import pandas as pd
 from altair.utils.schemapi import disable_debug_mode
 
 from persgp_core.charts.theme import CONFIG, LARGE_CONFIG
+from persgp_core.errors import printable
 from persgp_core.pathways.hits import PAPER, Test
 from persgp_core.settings import Window
 
@@ -62,12 +63,20 @@ class Figure:
     def image(self, kind: ImageFormat, titled: bool = True, ppi: int = 300) -> bytes:
         import vl_convert
 
-        spec = self.standalone(titled)
+        spec = _printable_throughout(self.standalone(titled))
         if kind == "svg":
             return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]).encode()
         if kind == "pdf":
             return vl_convert.vegalite_to_pdf(spec, allowed_base_urls=[])
         return vl_convert.vegalite_to_png(spec, ppi=ppi, allowed_base_urls=[])
+
+
+def _printable_throughout(part: Any) -> Any:
+    if isinstance(part, dict):
+        return {key: _printable_throughout(value) for key, value in part.items()}
+    if isinstance(part, list):
+        return list(map(_printable_throughout, part))
+    return printable(part) if isinstance(part, str) else part
 
 
 def chart_of(table: str) -> alt.Chart:

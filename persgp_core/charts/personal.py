@@ -53,6 +53,12 @@ def own_genes(profile: PatientProfile, subject: str, most: int = 16) -> Figure:
     return Figure.of(f"Genes beyond the healthy range in {subject}", "Strongest evidence first.", chart, rows=rows)
 
 
+def profile_figures(profile: PatientProfile, subject: str) -> list[Figure]:
+    """Those of the two that have something to show."""
+    drawers = (own_pathways, profile.pathways), (own_genes, profile.genes)
+    return [draw(profile, subject) for draw, table in drawers if len(table)]
+
+
 def people_side_by_side(z: pd.DataFrame, beyond: pd.DataFrame, cases: int) -> Figure:
     """Pathways x people, with the `cases` first."""
     return pathway_heat_map(

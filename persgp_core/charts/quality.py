@@ -8,6 +8,7 @@ from persgp_core.charts.figure import Figure, chart_of, time_title, tips
 from persgp_core.charts.theme import INK, group_colour
 from persgp_core.study.quality import Quality
 
+_MOST_COLOURS = 10
 _TIPS = {"sample": "Sample", "subject": "Subject", "outlier": "Stands out by"}
 
 
@@ -56,8 +57,10 @@ def missing_values(quality: Quality) -> Figure:
     return Figure.of("Missing values", "", chart, samples=rows)
 
 
-def components(quality: Quality, colour_by: str, time_unit: str | None) -> Figure:
-    """`colour_by` is group, time or subject."""
+def components(
+    quality: Quality, colour_by: str, time_unit: str | None, cells: "pd.Series[str] | None" = None
+) -> Figure:
+    """`colour_by` is group, time or subject; or the name of another column, whose `cells` are given by sample."""
     rows = _rows(quality)
     legend = alt.Legend(orient="right", symbolLimit=24) if rows["subject"].nunique() <= 24 else None
     colours = {
@@ -65,6 +68,12 @@ def components(quality: Quality, colour_by: str, time_unit: str | None) -> Figur
         "time": alt.Color("time:Q", title=time_title(time_unit), scale=alt.Scale(scheme="viridis")),
         "subject": alt.Color("subject:N", title=None, scale=alt.Scale(scheme="tableau20"), legend=legend),
     }
+    if cells is not None:
+        numbers = pd.to_numeric(cells, errors="coerce")
+        is_number = numbers.nunique() > _MOST_COLOURS
+        rows["covariate"] = rows["sample"].map(numbers if is_number else cells)
+        scale = alt.Scale(scheme="viridis" if is_number else "tableau10")
+        colours[colour_by] = alt.Color("covariate:Q" if is_number else "covariate:N", title=colour_by, scale=scale)
     first, second = quality.explained
     points = chart_of("samples").encode(
         alt.X("pc1:Q", title=f"PC1 ({first:.0%})"), alt.Y("pc2:Q", title=f"PC2 ({second:.0%})"), tooltip=tips(**_TIPS)

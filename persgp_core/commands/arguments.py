@@ -88,15 +88,26 @@ def _dashboard(parser: ArgumentParser) -> None:
     parser.add_argument("--no-browser", action="store_true", help="Do not open a browser.")
 
 
+def _results(parser: ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="The folder for the results.")
+    parser.add_argument("--no-cache", action="store_true", help="Neither read nor write the cache.")
+
+
+def _score(parser: ArgumentParser) -> None:
+    parser.add_argument("project", metavar="FILE.persgp", help="The study whose controls give the healthy range.")
+    parser.add_argument("expression", metavar="EXPRESSION", help="The new samples, on the study's platform and scale.")
+    parser.add_argument("samples", metavar="SAMPLES", help="Their sheet. It needs no group.")
+    _results(parser)
+
+
 def _study(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("expression", metavar="EXPRESSION", help="The matrix, a folder of count files, or a .persgp project.")
     add("samples", nargs="?", metavar="SAMPLES", help="The sample sheet.")
-    add("--out", type=Path, required=True, metavar="DIR", help="The folder for the results.")
-    add("--no-cache", action="store_true", help="Neither read nor write the cache.")
+    _results(parser)
     group = parser.add_argument_group("input")
     add = group.add_argument
-    tip = "Also hallmark, reactome or go_bp. Repeatable. Default: the first two."
+    tip = "Also hallmark, reactome, go_bp or blood_modules. Repeatable. Default: the first two."
     add("--gene-sets", action="append", default=[], metavar="FILE", help=tip)
     add("--name", help="What reports call the study.")
     add("--annotation", metavar="FILE", help="Maps features to genes.")
@@ -121,7 +132,7 @@ def _run(parser: ArgumentParser) -> None:
     check("--scan", type=int, nargs="?", const=20, metavar="N", help="Also slide N windows along time. Default: 20.")
     check("--scan-width", type=float, metavar="LENGTH", help="Default: a ninth of the span.")
     check("--scan-to-event", action="store_true", help="Slide them towards the event.")
-    check("--replicate", metavar="FILE", help="Compare with another study's pathway table.")
+    check("--replicate", metavar="FILE", help="Ask whether the hits pass in another study's pathway table.")
 
 
 def _method(key: str, parser: ArgumentParser) -> None:
@@ -135,6 +146,7 @@ def _method(key: str, parser: ArgumentParser) -> None:
 COMMANDS: dict[str, tuple[str, str, Callable[[ArgumentParser], None]]] = {
     "dashboard": ("dashboard", "Open the dashboard on 127.0.0.1 (the default).", _dashboard),
     "run": ("run", "The personalised pathway analysis, without a browser.", _run),
+    "score": ("score", "Place new subjects against a project's controls.", _score),
     **{key: ("method", method.question, partial(_method, key)) for key, method in OTHER_METHODS.items()},
 }
 

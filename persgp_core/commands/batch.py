@@ -1,18 +1,15 @@
 """What the commands that write a results folder share: reading the input, timing, and writing."""
 
-import json
-import os
 import sys
-import tempfile
 import time
 from argparse import Namespace
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from persgp_core.analysis import Analysis
 from persgp_core.commands.arguments import typed, typed_windows
-from persgp_core.errors import InputError
+from persgp_core.commands.results_folder import check_writable, write_run
+from persgp_core.errors import InputError, printable
 from persgp_core.methods.base import Output
 from persgp_core.methods.catalogue import OTHER_METHODS
 from persgp_core.reading.choices import PAIRING, Choices
@@ -31,28 +28,33 @@ from persgp_core.study.build import build_study, check_dropped, load_study
 
 def project_of(options: Namespace, all_groups: bool = False) -> tuple[Project, float]:
     """The files or the project that were named, overridden by exactly what was typed; and the seconds that it took."""
-    _check_writable(options.out)
+    check_writable(options.out)
     start, choices = time.perf_counter(), typed(options, Choices)
     project = _saved_project(options, choices) if options.samples is None else _from_files(options, choices, all_groups)
     settings = _overridden(project.analysis.settings, options, choices if all_groups else {})
-    analysis = replace(project.analysis, settings=settings, cache=Cache(None if options.no_cache else default_folder()))
+    analysis = replace(project.analysis, settings=settings, cache=cache_of(options))
     return replace(project, analysis=analysis), round(time.perf_counter() - start, 3)
 
 
-def write_results(folder: Path, analysis: Analysis, output: Output, files: dict[str, bytes] | None = None) -> None:
+def cache_of(options: Namespace) -> Cache:
+    return Cache(None if options.no_cache else default_folder())
+
+
+def write_results(
+    options: Namespace, analysis: Analysis, output: Output, files: dict[str, bytes] | None = None
+) -> None:
     """Nothing reaches the folder until all of it exists."""
     written = in_parallel("Writing tables", csv_bytes, list(output.tables.values()))
     notes = list(dict.fromkeys([*output.notes, *gene_set_notes(analysis)]))
     summary = {"versions": versions(), "study": study_summary(analysis.study), **output.summary}
     summary |= {"readings": dict(analysis.study.readings), "notes": notes, "seconds": output.seconds}
     files = {f"{name}.csv": data for name, data in zip(output.tables, written, strict=True)} | (files or {})
-    _write(folder, files | {"summary.json": json.dumps(summary, indent=2, allow_nan=False).encode()})
-    print("How I read your files", file=sys.stderr)
-    for title, reading in analysis.study.readings.items():
-        print(f"  {title}: {reading}", file=sys.stderr)
-    for note in notes:
-        print(f"Note: {note}", file=sys.stderr)
-    print(*output.headlines, f"Results are in {folder}", sep="\n")
+    named = [getattr(options, name, None) for name in ("project", "expression", "samples", "annotation", "replicate")]
+    write_run(options.out, files, summary, filter(None, [*named, *getattr(options, "gene_sets", ())]))
+    readings = [f"  {title}: {reading}" for title, reading in analysis.study.readings.items()]
+    lines = ["How I read your files", *readings, *(f"Note: {note}" for note in notes)]
+    print(*map(printable, lines), sep="\n", file=sys.stderr)
+    print(*map(printable, output.headlines), f"Results are in {options.out}", sep="\n")
 
 
 def _overridden(settings: Settings, options: Namespace, choices: dict[str, Any]) -> Settings:
@@ -94,23 +96,3 @@ def _saved_project(options: Namespace, choices: dict[str, Any]) -> Project:
         check_dropped(study, dropped)
     gene_sets = load_gene_sets(*options.gene_sets) if options.gene_sets else project.analysis.gene_sets
     return replace(project, analysis=replace(project.analysis, study=study, gene_sets=gene_sets))
-
-
-def _check_writable(folder: Path) -> None:
-    existing = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
-    if not (existing.is_dir() and os.access(existing, os.W_OK)):
-        raise InputError(f"Cannot write to {folder}: {existing} is not a writable folder. Choose another --out.")
-
-
-def _write(folder: Path, files: dict[str, bytes]) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as staging:
-            for name, data in files.items():
-                Path(staging, name).write_bytes(data)
-            for name in files:
-                Path(staging, name).replace(folder / name)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write to {folder}: {error.strerror}. Free some space or choose another --out."
-        ) from error

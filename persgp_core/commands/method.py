@@ -20,4 +20,4 @@ def main(options: Namespace) -> None:
     output.seconds["read"] = reading_time
     # These methods use no pairs, so what was said about them would only confuse.
     output.notes[:0] = [note for note in analysis.study.notes if note not in analysis.study.pairing_notes]
-    write_results(options.out, analysis, output)
+    write_results(options, analysis, output)

@@ -9,10 +9,13 @@ from persgp_core.analysis import Analysis
 from persgp_core.commands.batch import project_of, write_results
 from persgp_core.errors import InputError
 from persgp_core.methods.base import Output
+from persgp_core.pathways.names import readable
 from persgp_core.results.caveats import caveats, warnings
+from persgp_core.results.groups import against_reference, groups_sentence, other_groups
 from persgp_core.results.replication import read_pathway_table, replication
 from persgp_core.results.scan import scan_windows, window_scan
 from persgp_core.results.sentences import gene_set_sentence, hits_sentence, scan_sentence
+from persgp_core.results.themes import pathway_themes
 from persgp_core.runtime.terminal import progress_bars
 from persgp_core.settings import TIME_COURSE
 from persgp_core.sharing import tables
@@ -49,7 +52,7 @@ def main(options: Namespace) -> None:
                 pins = project.pins or default_pins(analysis)
                 files = {"report.html": html_report(analysis, pins), "slides.pptx": slide_deck(analysis, pins)}
                 files["results.xlsx"] = workbook_of(analysis, output.tables, pins)
-    write_results(options.out, analysis, output, files)
+    write_results(options, analysis, output, files)
 
 
 def _add_pathways(analysis: Analysis, output: Output) -> None:
@@ -60,10 +63,14 @@ def _add_pathways(analysis: Analysis, output: Output) -> None:
     with output.timed("compare"):
         output.tables |= tables.comparison_tables(analysis, output.notes)
     _summarise(analysis, output)
+    if other_groups(analysis.study):
+        with output.timed("groups"), suppress(InputError):
+            output.tables["groups"] = against_reference(analysis)
+            output.headlines.append(groups_sentence(analysis, output.tables["groups"]))
 
 
 def _add_checks(
-    analysis: Analysis, output: Output, options: Namespace, other_study: dict[str, "pd.Series[float]"] | None
+    analysis: Analysis, output: Output, options: Namespace, other_study: dict[str, pd.DataFrame] | None
 ) -> None:
     if options.robustness:
         with output.timed("robustness"):
@@ -74,9 +81,13 @@ def _add_checks(
             output.tables["scan"] = window_scan(analysis, *layout)
             output.headlines.append(scan_sentence(analysis, output.tables["scan"], scan_windows(analysis, *layout)))
     if other_study is not None:
-        result = replication(analysis.enrichment(), other_study.get(TIME_COURSE, next(iter(other_study.values()))))
-        output.tables["replication"] = result.pathways
+        other = other_study.get(TIME_COURSE, next(iter(other_study.values())))
+        result = replication(analysis.pathways(), other, pathway_themes(analysis)["theme"], analysis.settings.fdr)
+        output.tables |= {"replication": result.pathways, "replication_themes": result.themes}
         output.summary["replication"] = {"spearman": result.rho, "p": result.p, "pathways": len(result.pathways)}
+        output.summary["replication"]["themes"] = result.themes["verdict"].to_dict()
+        output.headlines.append(result.sentence)
+        output.headlines += [f"  {readable(str(name))}: {own}" for name, own in result.themes["verdict"][:10].items()]
 
 
 def _summarise(analysis: Analysis, output: Output) -> None:

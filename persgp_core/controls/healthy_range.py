@@ -82,7 +82,8 @@ def own_genes(cache: Cache, participants: Participants) -> OwnGenes:
         log_bf[:, scored] = own_log_bf(variation, scored[used])
 
     in_turn("Finding the healthy range", score, _scored_together(people))
-    return OwnGenes(log_bf, Strata.of(values).indicator)
+    # From the controls alone, so that no case's standing depends on who else is scored.
+    return OwnGenes(log_bf, Strata.of(values[:, ~people.is_case]).indicator)
 
 
 @step

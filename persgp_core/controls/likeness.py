@@ -10,7 +10,7 @@ from persgp_core.errors import listing
 from persgp_core.runtime.arrays import Bools, Floats, observed_mean
 from persgp_core.runtime.cache import Cache
 from persgp_core.runtime.steps import step
-from persgp_core.study.matching import covariates_of
+from persgp_core.study.sheet import FIXED_COLUMNS
 
 _LEVEL = 0.03  # 4 against 4 can reach 2/70
 _NOISE_RATIO, _MISSING_GAP = 1.15, 0.01  # smaller differences are not worth a warning
@@ -18,27 +18,27 @@ _MOST_GENES = 2000
 
 
 @step
-def unlikeness(cache: Cache, participants: Participants) -> tuple[str, ...]:
-    """How the groups differ in noise, missing values or a column of the sheet, in a phrase each."""
+def unlikeness(cache: Cache, participants: Participants) -> dict[str, str]:
+    """How the groups differ in noise, missing values or a column that was not adjusted for, in a phrase each."""
     people, samples = participants.people, participants.study.samples
     residuals = views(cache, participants).variations[0].residuals
     residuals = residuals[:: 1 + len(residuals) // _MOST_GENES]
-    labellings, found = labellings_of(people.is_case, 0), []
+    labellings, found = labellings_of(people.is_case, 0), {}
 
     noise = _noise(residuals)
     cases, controls = _medians(noise, people)
     if max(cases, controls) > _NOISE_RATIO * min(cases, controls) > 0 and _differs(_ranks(noise), labellings):
-        found.append(f"noise (the cases' is {cases / controls:.2g} times the controls')")
+        found["noise"] = f"the cases' is {cases / controls:.2g} times the controls'"
 
     missing = _by_subject(np.isnan(residuals).mean(axis=0), people)
     cases, controls = _medians(missing, people)
     if abs(cases - controls) > _MISSING_GAP and _differs(_ranks(missing), labellings):
-        found.append(f"missing values ({cases:.0%} in cases, {controls:.0%} in controls)")
+        found["missing values"] = f"{cases:.0%} in cases, {controls:.0%} in controls"
 
-    for name in covariates_of(samples):
+    for name in samples.columns.drop([*FIXED_COLUMNS, *participants.study.adjusted_for, *participants.confounded_by]):
         if (phrase := _covariate(samples[name], people, labellings)) is not None:
-            found.append(f"{name} ({phrase})")
-    return tuple(found)
+            found[str(name)] = phrase
+    return found
 
 
 def _noise(residuals: Floats) -> Floats:

@@ -8,15 +8,24 @@ import pandas as pd
 
 from persgp_core.controls.visits import Visits
 from persgp_core.errors import InputError
-from persgp_core.reading.choices import CASE
+from persgp_core.reading.choices import CASE, CONTROL
 from persgp_core.runtime.arrays import Bools, Floats, Ints, observed_mean
 from persgp_core.runtime.cache import BORROWED, Cache
 from persgp_core.runtime.digest import digest
 from persgp_core.runtime.steps import step
 from persgp_core.settings import Window
+from persgp_core.study.batches import confounding_columns
 from persgp_core.study.genes import GeneMap, brightest_features
 from persgp_core.study.records import Measurements, Study
 from persgp_core.study.windows import inside, origins_in
+
+
+def timeless_controls(study: Measurements) -> list[str]:
+    """Controls who were all sampled once, at one time, stand for health at every time of the cases."""
+    is_control = (study.samples["group"] == CONTROL).to_numpy()
+    controls = study.samples["subject"][is_control]
+    once = study.has_time and controls.is_unique and len(np.unique(study.times[is_control])) == 1
+    return list(controls) if once and len(np.unique(study.times[~is_control])) > 1 else []
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +42,18 @@ class People:
     def of(cls, study: Study, window: Window | None, length_scale: float) -> "People":
         """Everyone with a sample in the window."""
         origins = origins_in(study, window)
-        visits = {}
+        visits, timeless = {}, timeless_controls(study)
         for name, columns in study.columns_of.items():
+            if name in timeless:
+                continue
             times = np.nan_to_num(study.times[columns]) - (0 if origins is None else origins.get(name, np.nan))
             held = np.ones(len(times), dtype=bool) if window is None else inside(window, times)
             if held.any():
                 visits[name] = columns[held], times[held]
+        if timeless and visits:
+            # They show no course, so a person's level is all that can be compared.
+            first, length_scale = np.array([min(times[0] for _, times in visits.values())]), np.inf
+            visits = dict(sorted((visits | {name: (study.columns_of[name], first) for name in timeless}).items()))
         shape = len(visits), max((len(own) for own, _ in visits.values()), default=0)
         all_columns, all_times = np.full(shape, -1), np.full(shape, np.nan)
         for row, (columns, times) in enumerate(visits.values()):
@@ -75,6 +90,12 @@ class Participants:
     @cached_property
     def digest(self) -> str:
         return digest(self.study, self.people, self.genes)
+
+    @cached_property
+    def confounded_by(self) -> list[str]:
+        """The batches that cannot be told from the groups."""
+        samples = self.study.samples.iloc[self.people.columns[self.people.columns >= 0]]
+        return confounding_columns(samples, self.study.adjusted_for)
 
     def values(self, features: Ints | None = None) -> Floats:
         """(genes, subjects, visits), or the same of other `features`."""

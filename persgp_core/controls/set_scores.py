@@ -26,7 +26,7 @@ class Strata:
     @classmethod
     def of(cls, values: Floats) -> "Strata":
         means = observed_mean(values.reshape(len(values), -1), axis=1)
-        labels = detectability_strata(means, np.ones(len(means), dtype=int))
+        labels = detectability_strata(np.nan_to_num(means, nan=float(np.nanmin(means))), np.ones(len(means), dtype=int))
         count = labels.max() + 1 if len(means) >= SMALLEST_STRATUM else 0
         return cls((labels[:, None] == np.arange(count)).astype(np.float32))
 

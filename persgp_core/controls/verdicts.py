@@ -74,6 +74,8 @@ def verdicts(cache: Cache, participants: Participants, background: Background, t
             pattern_p[:, pattern] = np.minimum(pattern_p[:, pattern], look.p)
             least = np.minimum(least, look.pooled, out=look.pooled)
         p, study_p = (least <= least[:, :1]).mean(axis=1), _study_p(least)
+    if participants.confounded_by:  # the people cannot be shuffled, since their batch goes with their label
+        return Verdicts(pattern_p, np.ones_like(p), np.ones_like(p))
     adjusted = false_discovery_rates(np.minimum(1, len(PATTERNS) * pattern_p.min(axis=1)))
     return Verdicts(pattern_p, p, np.maximum(adjusted, p).clip(min(1, _STUDY_MARGIN * study_p)))
 

@@ -15,7 +15,8 @@ from persgp_core.controls.participants import Participants
 from persgp_core.controls.set_scores import Strata
 from persgp_core.controls.shared import shared_log_bf
 from persgp_core.controls.variation import Variation, learn_variation
-from persgp_core.runtime.arrays import Floats, Ints
+from persgp_core.controls.visits import Visits
+from persgp_core.runtime.arrays import Floats, Ints, observed_mean
 from persgp_core.runtime.cache import Cache
 from persgp_core.runtime.steps import step
 
@@ -40,6 +41,8 @@ class Evidence:
 @step
 def views(cache: Cache, participants: Participants) -> Views:
     values, visits = participants.values(), participants.people.visits
+    if np.isinf(participants.people.length_scale):  # as visits, the cases' response would count as their noise
+        values, visits = observed_mean(values, axis=2)[..., None], Visits.at(np.zeros((values.shape[1], 1)), 1)
     everyone, strata = np.ones(len(participants.people.names), dtype=bool), Strata.of(values)
     measured = learn_variation(values, visits, everyone)
     if strata.is_panel:

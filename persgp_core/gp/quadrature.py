@@ -13,10 +13,10 @@ from functools import cache
 
 import numpy as np
 
-from persgp_core.gp.priors import SIGNAL_DEGREES
 from persgp_core.runtime.arrays import Floats, Ints
 from persgp_core.settings import Priors
 
+SIGNAL_DEGREES = 20  # of the half-t prior on sqrt(s)
 # h_N is tabulated at log u = TABLE_START + i / TABLE_DENSITY; it is flat below and straight above.
 TABLE_START = -10.0
 TABLE_DENSITY = 16

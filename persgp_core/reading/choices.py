@@ -92,6 +92,20 @@ class Choices(Declared):
     dropped: tuple[str, ...] = setting(
         (), "Leave out", "A sample, subject or pair.", flag="drop", metavar="NAME", automatic="none"
     )
+    adjust_for: tuple[str, ...] = setting(
+        (),
+        "Adjust for",
+        "A column of the sheet, such as sex, age or a cell fraction. Its effect is taken out before every method.",
+        flag="adjust",
+        metavar="COLUMN",
+        automatic="nothing",
+    )
+    adjust_batches: bool = setting(True, "Adjust for batches", "Columns such as batch, plate, chip, run, lane or site.")
+    genotype_genes: bool = setting(
+        True,
+        "Keep genes that differ by genotype",
+        "Immunoglobulin, T-cell receptor, HLA and Y-chromosome genes differ between any two people.",
+    )
     only: Mapping[str, str | None] = setting(
         {},
         "Only",

@@ -22,7 +22,8 @@ from persgp_core.reading.source import File, Source, open_file, origin_of
 from persgp_core.reading.table import clean
 from persgp_core.runtime.installation import SAMPLE_DATA
 
-BUNDLED = {"hallmark": "Hallmark", "reactome": "Reactome", "go_bp": "GO biological process"}
+MSIGDB = {"hallmark": "Hallmark", "reactome": "Reactome", "go_bp": "GO biological process"}
+BUNDLED = MSIGDB | {"blood_modules": "Blood modules"}
 DEFAULT_COLLECTIONS = ("hallmark", "reactome")
 _JUDGED_LINES = 200
 
@@ -33,7 +34,8 @@ def load_gene_sets(*sources: SetSource) -> GeneSets:
     """Read and merge collections of gene sets.
 
     Args:
-        sources: Files, dictionaries, or the names hallmark, reactome and go_bp. By default, the first two.
+        sources: Files, dictionaries, or the names hallmark, reactome, go_bp and blood_modules. By default, the
+            first two.
 
     Returns:
         The sets of all of them.
@@ -157,7 +159,8 @@ def _words(text: str) -> list[str]:
 
 @cache
 def _bundled(key: str) -> GeneSets:
-    return _gmt(BUNDLED[key], open_file(SAMPLE_DATA / "gene_sets" / f"{key}.gmt.gz").text().splitlines(), kind="typed")
+    lines = open_file(SAMPLE_DATA / "gene_sets" / f"{key}.gmt.gz").text().splitlines()
+    return _gmt(BUNDLED[key], lines, kind="typed" if key in MSIGDB else "symbols")
 
 
 def _of_lists(collection: str, names: Iterable[object], lists: Iterable[Iterable[object]]) -> GeneSets:

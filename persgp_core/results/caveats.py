@@ -4,10 +4,16 @@ import numpy as np
 
 from persgp_core.analysis import Analysis
 from persgp_core.controls.likeness import unlikeness
+from persgp_core.controls.participants import timeless_controls
 from persgp_core.controls.verdicts import smallest_fdr
 from persgp_core.errors import InputError, counted, listing
 from persgp_core.gp.threshold import FEWEST_BORDERLINE
+from persgp_core.pathways.hits import CONTROLS, GENES_OF
+from persgp_core.pathways.names import readable
+from persgp_core.results.themes import themes_of
 from persgp_core.settings import Window
+from persgp_core.study.genotype_genes import KINDS, rest_on_genotype
+from persgp_core.study.sheet import NO_SUBJECTS
 
 
 def window_caveats(analysis: Analysis, window: Window) -> list[str]:
@@ -36,6 +42,8 @@ def caveats(analysis: Analysis, window: Window | None = None) -> list[str]:
     notes, people = [], analysis.people(window)
     if absent := [name for name in analysis.study.columns_of if name not in people.names]:
         notes.append(f"No sample in this window, so left out of the test against controls: {listing(absent, 30)}.")
+    if timeless_controls(analysis.study):
+        notes.append("The controls were sampled once, so they stand for health at every time of the cases.")
     try:
         analysis.enrichment(window)
     except InputError as error:
@@ -54,11 +62,38 @@ def warnings(analysis: Analysis, window: Window | None = None) -> list[str]:
             f"With {counted(people.cases, 'case')} and {counted(people.controls, 'control')}, the FDR can hardly fall "
             f"below {smallest:.2g}, so the cut-off {settings.fdr:g} is out of reach. Raise it, or add people."
         )
-    if unlike := unlikeness(analysis.cache, taking_part):
+    if taking_part.confounded_by:
         notes.append(
-            f"Cases and controls also differ in {'; '.join(unlike)}. The test cannot tell that from the disease."
+            f"No pathway can be confirmed: the column {listing(taking_part.confounded_by)} cannot be told from the "
+            "groups, as no batch holds both cases and controls. Measure some of each together."
         )
-    return notes
+    if unlike := unlikeness(analysis.cache, taking_part):
+        phrases = "; ".join(f"{name} ({phrase})" for name, phrase in unlike.items())
+        offer = "".join(f" You can adjust for it (--adjust {name})." for name in unlike_columns(analysis, window)[:1])
+        notes.append(f"Cases and controls also differ in {phrases}. The test cannot tell that from the disease.{offer}")
+    if NO_SUBJECTS in analysis.study.notes:
+        notes.append(NO_SUBJECTS)
+    return notes + _genotype_warnings(analysis, window)
+
+
+def unlike_columns(analysis: Analysis, window: Window | None = None) -> list[str]:
+    """The sheet's columns in which the groups differ, and that could be adjusted for."""
+    if analysis.why_exploratory(window):
+        return []
+    return [
+        name for name in unlikeness(analysis.cache, analysis.participants(window)) if name in analysis.study.samples
+    ]
+
+
+def _genotype_warnings(analysis: Analysis, window: Window | None) -> list[str]:
+    hits = analysis.listed_hits(window, CONTROLS)
+    leaders = hits.loc[themes_of(analysis, window, CONTROLS, hits.index).leaders.unique()]
+    if not len(flagged := leaders.index[rest_on_genotype(leaders[GENES_OF[CONTROLS]])]):
+        return []
+    return [
+        f"Resting mostly on {KINDS}, which differ by genotype: {listing(map(readable, flagged), 3)}. "
+        "You can leave those genes out (--no-genotype-genes)."
+    ]
 
 
 def _paper_caveats(analysis: Analysis, window: Window | None) -> list[str]:

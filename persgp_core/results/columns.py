@@ -35,7 +35,14 @@ MATCHES: Columns = {
 }
 QUALITY: Columns = {"missing": Column("Missing", None, "percent"), "time": Column("Time", None, "%g")}
 OVERLAPS: Columns = {"p": Column("p", "Fisher's one-sided test", "%.1e")}
-REPLICATION: Columns = {"p": Column("p here", None, "%.1e"), "other_p": Column("p there", None, "%.1e")}
+REPLICATION: Columns = {
+    "hits": HITS["sets"],
+    "replicating": Column("Replicating", "Its hits that pass there too, in the same direction"),
+    "log2_difference": Column("Difference here", None, "%+.2f"),
+    "other_difference": Column("Difference there", None, "%+.2f"),
+    "other_p": Column("p there", None, "%.1e"),
+    "other_fdr": Column("FDR there", None, "%.2g"),
+}
 NOISE: Columns = {
     "level": Column("Noise level", "A multiple of the study's own noise", "%g"),
     "sd": Column("SD (log2)", None, "%.3f"),
@@ -72,7 +79,10 @@ LMMS: Columns = {
     **_SIZE,
     "p": _P,
     "fdr": _FDR,
-    "genes": Column("Genes", "Of the set, in this cluster", "genes"),
+    "genes": Column("Genes", "Of the set, among those chosen", "genes"),
+    "log2_change": Column("Change (log2)", "From the first time, where it is largest", "%+.2f"),
+    "log2_difference": Column("Level (log2)", "The first group less the last, over all times", "%+.2f"),
+    "log2_largest_difference": Column("Largest (log2)", "The first group less the last, at one time", "%+.2f"),
     "missing": QUALITY["missing"],
     "r_t": Column("R_T", "The spread at one time, over the whole spread", "%.2f"),
     "r_i": Column("R_I", "1 less the spread within a subject, over the whole spread", "%.2f"),

@@ -15,6 +15,7 @@ from persgp_core.reading.choices import CASE, CONTROL
 from persgp_core.reading.gene_set_files import BUNDLED
 from persgp_core.results.patients import PatientProfile
 from persgp_core.settings import Window
+from persgp_core.study.matching import match_quality
 from persgp_core.study.records import Study
 
 _MOST_NAMED_SETS = 5
@@ -28,7 +29,15 @@ def study_sentence(study: Study) -> str:
     if not study.has_time:
         return f"{sentence}, with no time axis."
     span = f"{study.times.min():.4g} to {study.times.max():.4g} {study.time_unit or 'time units'}"
-    return f"{sentence}, sampled from {span}" + (f", in {counted(len(study.pairs), 'pair')}." if study.pairs else ".")
+    if not study.pairs:
+        return f"{sentence}, sampled from {span}."
+    paired, pairs = {name for pair in study.pairs for name in pair.subjects}, counted(len(study.pairs), "pair")
+    quality = match_quality(study.samples, study.pairs, study.matched_on or ())
+    if study.matched_on is not None and (poor := quality["pair"][quality["match"] == "poor"].nunique()):
+        pairs += f", {poor} of them poorly matched"
+    if len(paired) == len(study.subjects):
+        return f"{sentence}, sampled from {span}, in {pairs}."
+    return f"{sentence}, sampled from {span}. The paper's test uses only {len(paired)} of them, in {pairs}."
 
 
 def gene_set_sentence(analysis: Analysis) -> str:
@@ -77,11 +86,14 @@ def hits_sentence(analysis: Analysis, window: Window | None, table: pd.DataFrame
     found = f"{counted(hits, 'pathway') if hits else 'No pathway'} of {table[FDR_OF[test]].count():,}"
     where = f"at FDR {cut_off:g} ({period(analysis, window)})"
     if test == PAPER:
-        verb = "stand" if hits > 1 else "stands"
-        return f"{found} {verb} out by the paper's test {where}. {exploratory_note(analysis, window)}"
-    sentence = f"{found} {'are' if hits > 1 else 'is'} {CONFIRMED} {where}."
+        verb, pairs = "stand" if hits > 1 else "stands", counted(len(analysis.pairs_in(window)), "pair")
+        return f"{found} {verb} out by the paper's test {where}, in {pairs}. {exploratory_note(analysis, window)}"
+    people = analysis.people(window)
+    who = f"{counted(people.cases, 'case')} and {counted(people.controls, 'control')}"
+    sentence = f"{found} {'are' if hits > 1 else 'is'} {CONFIRMED} {where}, in {who}."
     if FDR_OF[PAPER] in table and table[FDR_OF[PAPER]].count():
-        sentence += f" The paper's test lists {passing(table, PAPER, cut_off).sum():,}."
+        pairs = counted(len(analysis.pairs_in(window)), "pair")
+        sentence += f" The paper's test lists {passing(table, PAPER, cut_off).sum():,}, in {pairs}."
     return sentence
 
 

@@ -4,10 +4,11 @@ import pandas as pd
 
 from persgp_core.analysis import Analysis
 from persgp_core.controls.tables import gene_support
-from persgp_core.pathways.hits import PAPER, Test
+from persgp_core.pathways.hits import GENES_OF, PAPER, Test
 from persgp_core.pathways.themes import Themes, group_hits
 from persgp_core.runtime.steps import step
 from persgp_core.settings import Window
+from persgp_core.study.genotype_genes import rest_on_genotype
 
 
 @step
@@ -37,7 +38,8 @@ def pathway_themes(analysis: Analysis, window: Window | None = None, test: Test 
         test: "paper" for the paper's list.
 
     Returns:
-        The hits, each with the leader of its `theme`.
+        The hits, each with the leader of its `theme`, and `genotype`: whether it rests on HLA genes and the like.
     """
-    hits = analysis.hits(window, test)
-    return hits.assign(theme=themes_of(analysis, window, test or analysis.deciding_test(window), hits.index).leaders)
+    hits, test = analysis.hits(window, test), test or analysis.deciding_test(window)
+    leaders = themes_of(analysis, window, test, hits.index).leaders
+    return hits.assign(theme=leaders, genotype=rest_on_genotype(hits[GENES_OF[test]]))

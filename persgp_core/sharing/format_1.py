@@ -15,13 +15,13 @@ from persgp_core.reading.source import File
 def from_format_1(
     name: str, manifest: dict[str, Any], members: Mapping[str, bytes]
 ) -> tuple[dict[str, Any], dict[str, bytes]]:
-    """That release merged no replicates, knew no codes for missing values, and stored the genes already resolved."""
+    """That release merged no replicates, adjusted for nothing, knew no missing codes, and stored the genes resolved."""
     choices, changed = manifest["choices"], dict(members)
     sheet, features = (read_arrow(File(name, members[f"{table}.parquet"])) for table in ("sheet", "features"))
     columns = dict.fromkeys(ROLES) | choices["columns"]
     times = sheet[columns["time"]].to_pylist() if columns["time"] else []
     choices |= {"columns": columns, "scale": manifest["scale"], "replicates": "keep", "shared_subjects": "same"}
-    choices |= {"missing_values": [], "gene_column": "gene", "gene_ids": "typed"}
+    choices |= {"missing_values": [], "gene_column": "gene", "gene_ids": "typed", "adjust_batches": False}
     choices["hyphen"] = "dash" if all(re.match(r"(?i)[a-z]+[-−–]\d", cell) for cell in times if cell) else "minus"
     if times:  # it ignored an M, as in M3
         bare = [re.sub(r"(?i)^m[ _.]*(?=[-+\d])|(?<=\d)[ _]*m\.?$", "", cell or "") for cell in times]

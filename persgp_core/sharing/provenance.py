@@ -7,12 +7,13 @@ from persgp_core.analysis import Analysis
 from persgp_core.controls.labellings import labellings_of
 from persgp_core.errors import InputError, counted, listing
 from persgp_core.reading.choices import CASE, CONTROL, Choices
-from persgp_core.reading.gene_set_files import BUNDLED
+from persgp_core.reading.gene_set_files import BUNDLED, MSIGDB
 from persgp_core.reading.sheet_columns import guess_columns
 from persgp_core.results.sentences import exploratory_note
 from persgp_core.runtime.installation import VERSION
 from persgp_core.settings import NULLS, Priors
 from persgp_core.sharing.csv_files import safe_file_name
+from persgp_core.study.genotype_genes import KINDS
 
 REFERENCES = {
     "Somani et al. 2020": "Somani J, Ramchandran S, Lähdesmäki H (2020). A personalised approach for identifying "
@@ -22,6 +23,8 @@ REFERENCES = {
     "Besag and Clifford 1991": "Besag J, Clifford P (1991). Sequential Monte Carlo p-values. Biometrika 78:301-304.",
     "Robinson and Oshlack 2010": "Robinson MD, Oshlack A (2010). A scaling normalization method for differential "
     "expression analysis of RNA-seq data. Genome Biology 11:R25.",
+    "Li et al. 2014": "Li S et al. (2014). Molecular signatures of antibody responses derived from a systems biology "
+    "study of five human vaccines. Nature Immunology 15:195-204.",
     "Liberzon et al. 2015": "Liberzon A et al. (2015). The Molecular Signatures Database hallmark gene set collection. "
     "Cell Systems 1:417-425.",
 }
@@ -36,6 +39,12 @@ _TRANSFORMS = {
 
 def methods_paragraph(analysis: Analysis) -> str:
     opening = f"Data were analysed with PersGP {VERSION}. {_TRANSFORMS[analysis.study.scale]}"
+    if not analysis.study.dataset.choices.genotype_genes:
+        opening += f" The {KINDS} were left out."
+    if adjusted := analysis.study.adjusted_for:
+        opening += (
+            f" Effects of {listing(adjusted, 99)} were removed by generalised least squares, blind to the groups."
+        )
     if len(analysis.study.labels) < 2:
         return opening
     sentences = [opening, *_against_controls(analysis)]
@@ -64,9 +73,8 @@ def _against_controls(analysis: Analysis) -> list[str]:
 
 def _collections(analysis: Analysis) -> str:
     names = list(analysis.gene_sets.collections.unique())
-    if set(names) & set(BUNDLED.values()):
-        return f"{listing(names, 99)}; MSigDB v7.5.1, Liberzon et al. 2015"
-    return listing(names, 99)
+    sources = ["MSigDB v7.5.1, Liberzon et al. 2015"] * bool(set(names) & set(MSIGDB.values()))
+    return "; ".join([listing(names, 99), *sources, *["Li et al. 2014"] * (BUNDLED["blood_modules"] in names)])
 
 
 def references_of(paragraph: str) -> list[str]:
@@ -84,6 +92,8 @@ def _scoring(analysis: Analysis) -> list[str]:
     ]
     if study.matched_on is not None:
         sentences.insert(0, f"Cases were matched to controls on {listing([*study.matched_on, 'sampling times'])}.")
+    if unpaired := len(study.subjects) - len({name for pair in study.pairs for name in pair.subjects}):
+        sentences.append(f"{counted(unpaired, 'person was', 'people were')} in no pair, and took no part in that test.")
     if settings.baseline:
         sentences.append("Each subject was centred first, so that only the curves' shapes were compared.")
     if priors != Priors(priors.length_scale):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError, listing
-from persgp_core.reading.gene_set_files import BUNDLED, load_gene_sets
+from persgp_core.reading.gene_set_files import MSIGDB, load_gene_sets
 from persgp_core.runtime.cache import Cache
 from persgp_core.runtime.installation import SAMPLE_DATA
 from persgp_core.runtime.steps import step
@@ -31,7 +31,7 @@ def _flu() -> Analysis:
     study = load_study(folder / "expression.csv.gz", folder / "samples.csv", name="Flu challenge", time_unit="hours")
     credit = "Huang et al. 2011, PLoS Genetics; GEO GSE30550. Cases fell ill after the challenge; controls did not."
     return Analysis(
-        _credited(study, credit), load_gene_sets(*BUNDLED), Settings(windows=(Window(0, 12), Window(60, 84)))
+        _credited(study, credit), load_gene_sets(*MSIGDB), Settings(windows=(Window(0, 12), Window(60, 84)))
     )
 
 

@@ -58,7 +58,9 @@ def score_tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
 def pathway_tables(analysis: Analysis, notes: list[str]) -> dict[str, pd.DataFrame]:
     tables = {
         "pathways": _stacked(analysis, Analysis.pathways, notes),
-        "themes": _stacked(analysis, pathway_themes, [])[["theme", "z", "fdr", "status", "specificity_fdr", "pattern"]],
+        "themes": _stacked(analysis, pathway_themes, [])[
+            ["theme", "z", "fdr", "status", "specificity_fdr", "pattern", "genotype"]
+        ],
     }
     return tables | _those_possible(analysis, pathways_by_pair=pathways_by_pair, patient_pathways=patient_pathways)
 

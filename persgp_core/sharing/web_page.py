@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
-from pathlib import Path
 
 from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError
 from persgp_core.pathways.hits import CONTROLS
-from persgp_core.pathways.names import readable
 from persgp_core.results.caveats import caveats, warnings
 from persgp_core.results.sentences import gene_set_notes, hits_sentence, study_sentence
 from persgp_core.results.themes import by_theme, themes_of
@@ -16,6 +14,7 @@ from persgp_core.sharing import provenance
 from persgp_core.sharing.pins import Pin, default_pins
 from persgp_core.sharing.summary import versions
 from persgp_core.sharing.tables import pair_table, per_analysis, settings_table
+from persgp_core.sharing.templates import template
 
 _MOST_THEMES = 100
 
@@ -30,7 +29,6 @@ def html_report(analysis: Analysis, pins: Sequence[Pin] = ()) -> bytes:
     Returns:
         The HTML file's bytes.
     """
-    import jinja2
     import vl_convert
 
     notes = [*analysis.study.notes, *gene_set_notes(analysis)]
@@ -52,10 +50,7 @@ def html_report(analysis: Analysis, pins: Sequence[Pin] = ()) -> bytes:
             )
             notes += [f"{name}: {note}" for note in caveats(analysis, window)]
     paragraph = provenance.methods_paragraph(analysis)
-    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
-    environment.filters["readable"] = readable
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    page = environment.get_template("report.html.jinja").render(
+    page: str = template("report.html.jinja").render(
         analysis=analysis,
         design=study_sentence(analysis.study),
         today=date.today().isoformat(),

@@ -10,11 +10,14 @@ import pandas as pd
 from persgp_core.errors import InputError, counted, listing
 from persgp_core.reading.choices import CASE, CONTROL, Choices, Pair, Scale
 from persgp_core.reading.datasets import Input, Inputs, read_dataset
+from persgp_core.reading.gene_names import species_of
 from persgp_core.reading.identifiers import Genes, identify_genes
 from persgp_core.reading.records import Dataset
 from persgp_core.runtime.arrays import Floats, Ints
 from persgp_core.runtime.declarations import declarations
-from persgp_core.study.matching import chosen_covariates, proposed_pairs
+from persgp_core.study.adjustment import chosen_columns, fit_adjustment
+from persgp_core.study.genotype_genes import KINDS, are_genotype_genes
+from persgp_core.study.matching import chosen_covariates, matching_doubts, proposed_pairs
 from persgp_core.study.pairing import checked_pairs, pairing_notes, pairs_of_labels
 from persgp_core.study.records import Study
 from persgp_core.study.replicates import JOINER, merged_samples, merged_values, replicate_sets
@@ -108,9 +111,19 @@ def build_study(dataset: Dataset) -> Study:
             "The time unit is unknown, so the length scale is a quarter of the usual span. Give it (--time-unit)."
         )
     genes = identify_genes(matrix, choices.gene_column, choices.gene_ids)
+    if not choices.genotype_genes:
+        usual = ~are_genotype_genes(genes.names[kept])
+        notes.append(f"Left out {counted((~usual).sum(), 'feature')} of {KINDS}.")
+        values, kept = np.asfortranarray(values[usual]), np.arange(len(matrix.features))[kept][usual]
+    adjusted_for = chosen_columns(samples, choices, notes)
+    adjustment = fit_adjustment(values, samples, adjusted_for, visits.time_unit)
+    values = adjustment.applied(values, samples)
+    values.flags.writeable = False
     readings = visits.readings | {"Values": f"{_title('scale', scale)}: {reason}", "Genes": _gene_reading(genes)}
     if codes:
         readings["Missing values"] = f"empty cells, and {listing(f'{code:g}' for code in codes)}"
+    if adjusted_for:
+        readings["Adjusted for"] = listing(adjusted_for, 20)
     return Study(
         dataset=dataset,
         features=matrix.features[kept],
@@ -124,8 +137,16 @@ def build_study(dataset: Dataset) -> Study:
         dropped=tuple(found),
         labels=visits.labels,
         time_unit=visits.time_unit,
+        adjusted_for=adjusted_for,
+        adjustment=adjustment,
         settled=replace(
-            visits.settled, scale=scale, missing_values=codes, gene_column=genes.column, gene_ids=genes.kind
+            visits.settled,
+            scale=scale,
+            missing_values=codes,
+            gene_column=genes.column,
+            gene_ids=genes.kind,
+            adjust_for=adjusted_for,
+            adjust_batches=False,
         ),
         scale_reason=reason,
         readings=readings,
@@ -147,7 +168,6 @@ def _log2(
         notes.append(
             f"{counted(missing, 'value')} ({missing / values.size:.1%}) missing: left out of fits, never imputed."
         )
-    values.flags.writeable = False
     return values, kept
 
 
@@ -157,7 +177,11 @@ def _title(choice: str, value: str) -> str:
 
 def _gene_reading(genes: Genes) -> str:
     reading = f"column {genes.column}, read as {_title('gene_ids', genes.kind)}"
-    return reading if genes.kind == "typed" else f"{reading}; {genes.known:.0%} of the features name a known gene"
+    if genes.kind == "typed":
+        return reading
+    if (species := species_of(pd.Series(genes.names[genes.names != ""][::5]))) != "human":
+        return f"{reading}; {species} genes, which reach human sets through their orthologues"
+    return f"{reading}; {genes.known:.0%} of the features name a known gene"
 
 
 def _pairs(
@@ -179,4 +203,5 @@ def _pairs(
             "The sheet names no pairs, "
             f"so cases were matched to controls on {listing([*covariates, 'sampling times'])}."
         )
+        notes += matching_doubts(samples, pairs, covariates, choices.controls_per_case)
     return pairs, tuple(covariates)

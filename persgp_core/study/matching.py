@@ -16,6 +16,7 @@ from persgp_core.study.sheet import FIXED_COLUMNS
 _MISMATCH = 2.0  # the cost of another category; a numeric covariate costs its difference in standard deviations
 _UNKNOWN = 1.0
 _OVERLAP_WEIGHT = 2.0
+_TIE = 0.02  # matches whose costs are this close are as good as each other
 
 
 def covariates_of(samples: pd.DataFrame) -> list[str]:
@@ -67,7 +68,9 @@ def _overlaps(samples: pd.DataFrame, cases: Sequence[str], controls: Sequence[st
     return overlaps
 
 
-def proposed_pairs(samples: pd.DataFrame, covariates: Sequence[str], controls_per_case: int) -> list[Pair]:
+def proposed_pairs(
+    samples: pd.DataFrame, covariates: Sequence[str], controls_per_case: int, rather_than: Sequence[Pair] = ()
+) -> list[Pair]:
     """The matching of least total cost, in which no control serves twice. Each pair has its case's name."""
     from scipy.optimize import linear_sum_assignment
 
@@ -80,6 +83,8 @@ def proposed_pairs(samples: pd.DataFrame, covariates: Sequence[str], controls_pe
     costs = _OVERLAP_WEIGHT * (1 - _overlaps(samples, cases, controls))
     for covariate in covariates:
         costs += _distances(_values(samples, covariate), cases, controls)
+    for pair in rather_than:
+        costs[cases.index(pair.case), np.isin(controls, pair.controls)] += _TIE
     # A surcharge on each further round gives every case one control before any gets a second.
     surcharge = (costs.max() + 1) * len(controls)
     rounds = range(min(controls_per_case, len(controls)))
@@ -87,6 +92,25 @@ def proposed_pairs(samples: pd.DataFrame, covariates: Sequence[str], controls_pe
     return [
         Pair(case, case, tuple(controls[column] for column in columns[rows % len(cases) == index]))
         for index, case in enumerate(cases)
+    ]
+
+
+def matching_doubts(
+    samples: pd.DataFrame, pairs: Sequence[Pair], covariates: Sequence[str], controls_per_case: int
+) -> list[str]:
+    """Of proposed pairs that are tied or poor."""
+    made, others = (
+        [pair for pair in pairs if pair.controls],
+        proposed_pairs(samples, covariates, controls_per_case, pairs),
+    )
+    tied, quality = len(set(made) - set(others)), match_quality(samples, made, covariates)
+    poor = quality["pair"][quality["match"] == "poor"].nunique()
+    doubts = [f"{tied} could as well have had another control"] * bool(tied) + [f"{poor} match poorly"] * bool(poor)
+    if not doubts:
+        return []
+    return [
+        f"Of the {len(made)} proposed pairs, {' and '.join(doubts)}. The paper's list can change a lot with the "
+        "pairing; the test against controls needs none."
     ]
 
 

@@ -11,6 +11,7 @@ from persgp_core.reading.choices import Choices, Pair, Scale, TimeUnit
 from persgp_core.reading.records import Dataset
 from persgp_core.runtime.arrays import Floats, Ints
 from persgp_core.runtime.digest import digest
+from persgp_core.study.adjustment import Adjustment
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,7 @@ class Measurements:
     samples: pd.DataFrame  # by sample: subject, group, time, event_time, then covariates as text
     labels: Mapping[str, str]  # CASE and CONTROL -> the sheet's own words
     time_unit: TimeUnit | None
+    adjusted_for: tuple[str, ...]
 
     @cached_property
     def times(self) -> Floats:
@@ -54,7 +56,7 @@ class Measurements:
     @cached_property
     def digest(self) -> str:
         names = self.features, self.genes, self.current_symbols, self.descriptions
-        return digest(self.sample_digests, *names, self.samples, self.labels, self.time_unit)
+        return digest(self.sample_digests, *names, self.samples, self.labels, self.time_unit, self.adjusted_for)
 
     def to_frame(self) -> pd.DataFrame:
         """The log2 values, features x samples."""
@@ -76,6 +78,7 @@ class Study(Measurements):
     pairs: tuple[Pair, ...]
     matched_on: tuple[str, ...] | None  # the covariates, if PersGP proposed the pairs
     dropped: tuple[str, ...]
+    adjustment: Adjustment
     settled: Choices  # the dataset's, with what was guessed spelt out
     scale_reason: str
     readings: Mapping[str, str]

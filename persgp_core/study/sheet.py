@@ -18,6 +18,10 @@ from persgp_core.reading.times import Times, read_times
 
 FIXED_COLUMNS = ["subject", "group", "time", "event_time"]
 ROLE_TITLES = {role: f"{role.removesuffix('_time').capitalize()} column" for role in ROLES}
+NO_SUBJECTS = (
+    "The sheet has no subject column, so each sample counts as another animal or person. If any was sampled "
+    "twice, add that column: the hits are too many without it."
+)
 _SHARING_NOTES = {
     "same": "Subjects were sampled in both groups, so each counts as one case and one control.",
     "different": "The same subject names occur in both groups, and were taken as different people.",
@@ -63,7 +67,10 @@ def read_visits(dataset: Dataset, notes: list[str]) -> Visits:
     )
     notes.extend(times.notes)
     if times.visits.notna().any():
+        times = replace(times, visits=_with_untimed_controls(rows, times.visits, notes))
         _refuse_blanks(file, rows, times.visits.isna(), "time")
+        if not columns["subject"]:
+            notes.append(NO_SUBJECTS)
     rows = rows.assign(time=times.visits, event_time=times.events, pair=one_spelling(cells("pair"), MISSING_WORDS))
     if sharing and apart.nunique() > rows["subject"].nunique():
         notes.append(_SHARING_NOTES[sharing])
@@ -91,8 +98,7 @@ def _refuse_missing_roles(dataset: Dataset, roles: Roles) -> None:
         f"{listing(names)} could each be the {role} column. Say which it is (--column {role}=NAME)."
         for role, names in roles.rivals.items()
     ]
-    needed = ["sample", "group", "subject"] if roles.columns["time"] else ["sample", "group"]
-    if lacking := [role for role in needed if roles.columns[role] is None and role not in roles.rivals]:
+    if lacking := [role for role in ("sample", "group") if roles.columns[role] is None and role not in roles.rivals]:
         faults.append(
             f"It has {' and '.join(f'no {role} column' for role in lacking)} among "
             f"{listing(dataset.sheet.columns, 10)}. Add what is missing, or say which it is "
@@ -140,6 +146,14 @@ def _measured_rows(dataset: Dataset, column: str, notes: list[str]) -> pd.DataFr
             f"Left out {counted(len(absent), 'sample')} of the sheet that the matrix lacks: {listing(absent)}."
         )
     return dataset.sheet[measured]
+
+
+def _with_untimed_controls(rows: pd.DataFrame, times: "pd.Series[float]", notes: list[str]) -> "pd.Series[float]":
+    untimed = times.isna().groupby(rows["group"]).transform("all") & (rows["group"] != CASE)
+    if not untimed.any() or rows["subject"][untimed].duplicated().any():
+        return times
+    notes.append(f"The group {listing(rows['label'][untimed].unique())} has no times, so it stands at the first.")
+    return times.mask(untimed, times.min())
 
 
 def _refuse_blanks(file: str, rows: pd.DataFrame, blank: "pd.Series[bool]", what: str) -> None:

@@ -33,7 +33,9 @@ def test_compare_filters_by_bar_and_replicates(tab, tmp_path):
     tab.click_mark("by_window", "in11").shows(f"{len(course & window)} pathways in the chosen bar")
     assert set(pd.read_csv(tab.download("CSV", "table-by_window"))["pathway"]) == course & window
     sample.pathways().to_csv(tmp_path / "pathways.csv")
-    tab.click("Another study").upload("upload-other_study", tmp_path / "pathways.csv").shows("correlation of 1.00")
+    tab.click("Another study").upload("upload-other_study", tmp_path / "pathways.csv").shows(
+        "Replicated in the other study"
+    )
 
 
 def test_robustness_and_a_window_from_the_scan(tab):

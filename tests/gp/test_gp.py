@@ -10,8 +10,8 @@ from scipy import stats
 from persgp_core import Analysis, Priors, Settings, Window, gene_curves, load_study
 from persgp_core.gp.curves import predict
 from persgp_core.gp.posterior import log_evidence
-from persgp_core.gp.priors import study_length_scale
 from persgp_core.gp.threshold import derive_kl_threshold
+from persgp_core.study.length_scale import length_scale_of
 from tests.gp.dense_gp import dense_fit
 from tests.inputs import DATA, longitudinal
 
@@ -114,7 +114,7 @@ def test_the_baseline_option_ignores_a_lasting_difference():
 )
 def test_study_length_scale(times, unit, expected):
     study = longitudinal(np.ones((1, 2, 4)), times, ["case", "control"], time_unit=unit)
-    assert study_length_scale(study)[0] == pytest.approx(expected)
+    assert length_scale_of(study.samples, study.time_unit)[0] == pytest.approx(expected)
 
 
 def test_the_kl_threshold_is_the_mode_of_scipys_density_on_a_log_axis():

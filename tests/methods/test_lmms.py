@@ -169,3 +169,18 @@ def test_the_command_line(files, small, tmp_path):
     assert (list(models.columns[:4]), len(models)) == (["feature", "group", "model", "converged"], 4800)
     assert list(curves.columns) == ["feature", "group", "time", "fitted", "derivative"]
     assert list(clusters.columns[:3]) == ["feature", "group", "cluster"]
+
+
+def test_pathways_follow_the_chosen_test_and_effects_have_their_size():
+    values = np.random.default_rng(0).normal(8, 0.1, (60, 12, 4))
+    values[:20, :6] -= 1
+    values[20:40] += [0, 0.5, 1, 1.5]
+    study = longitudinal(values, range(4), ["case"] * 6 + ["control"] * 6)
+    sets = pg.load_gene_sets({"level": study.features[:20], "time": study.features[20:40], "flat": study.features[40:]})
+    for test, expected in ((None, ["level"]), ("group", ["level"]), ("time", ["time"]), ("group_time", [])):
+        lmms = Lmms(pg.Analysis(study, sets, pg.Settings(lmms=LmmsSettings(pathway_test=test))))
+        assert list(lmms.pathways().query("fdr <= 0.1").index) == expected
+    table = lmms.tests()
+    assert (table["direction"][:20] == "down").all()
+    assert table["log2_difference"][:20].to_numpy() == pytest.approx(-1, abs=0.1)
+    assert table["log2_change"][20:40].to_numpy() == pytest.approx(1.5, abs=0.15)

@@ -70,7 +70,7 @@ def test_an_event_date_is_on_the_visits_clock():
         (ROWS.assign(group=["A"] * 3 + ["B"] * 3), "Say which is the case"),
         (ROWS.assign(group=["case", "control", "case"] + ["control"] * 3), "subject A in both groups"),
         (ROWS.assign(pair=["P1", "P2", "P1"] * 2), "more than one pair"),
-        (ROWS.drop(columns=["subject", "group"]), "no group column and no subject column"),
+        (ROWS.drop(columns=["subject", "group"]), "no group column"),
     ],
 )
 def test_a_bad_or_ambiguous_sheet_is_refused_with_the_cause(sheet, message):

@@ -108,7 +108,7 @@ def test_compare_says_which_methods_ran_otherwise_or_cannot_use_a_window(small):
 
 
 def test_replication_reads_another_table_and_matches_scipy(small):
-    mine, theirs = small.pathways(), small.pathways(BEFORE)
+    mine, theirs = small.enrichment(), small.pathways(BEFORE)
     typed = (
         theirs[["p"]].rename(index=str.lower, columns={"p": "P-value"}).rename_axis("Term").to_csv(sep=";", decimal=",")
     )

@@ -13,6 +13,7 @@ from persgp_core.methods.base import MethodRun
 from persgp_core.methods.lmms import differential, noise
 from persgp_core.methods.lmms.clustering import CANDIDATES, COUNTS, all_clusterings
 from persgp_core.methods.lmms.curves import fit_curves
+from persgp_core.methods.lmms.effects import effect_sizes
 from persgp_core.methods.mixed.cohort import Cohort, cohort_of, with_all_groups
 from persgp_core.pathways.fisher import over_representation
 from persgp_core.runtime.arrays import Bools, Floats, Ints, means_by
@@ -145,7 +146,7 @@ class Lmms(MethodRun):
         return self._by_group(table)
 
     def tests(self) -> pd.DataFrame:
-        """By feature: p_ and fdr_ of time, group and group_time; converged; and each test's two log likelihoods."""
+        """By feature: p_ and fdr_ of time, group and group_time; converged; log likelihoods; and effect sizes."""
         cohort, settings = self.cohort, self.settings
         if len(cohort.groups) > 1:
             cohort.refuse_lone_subjects("The one-group time test still works: choose a single group (--group LABEL).")
@@ -162,7 +163,8 @@ class Lmms(MethodRun):
         table["converged"] = pd.array(np.all([fits[f"converged_{test}"] for test in done], axis=0), "boolean")
         for test in done:
             table[[f"loglik_{test}_null", f"loglik_{test}"]] = fits[f"loglik_{test}"]
-        return table.reindex(cohort.study.features).assign(gene=self._wide.feature_genes.array)
+        table = table.reindex(cohort.study.features).assign(gene=self._wide.feature_genes.array)
+        return table.join(effect_sizes(cohort))
 
     def clustering(self, group: str, kind: str | None = None) -> Clustering:
         """Of the kept features' shapes: the candidate with the highest Dunn index, unless the settings fix it."""
@@ -219,8 +221,12 @@ class Lmms(MethodRun):
         return pd.concat(tables, names=["cluster"])
 
     def pathways(self) -> pd.DataFrame:
-        """Fisher tests of the genes whose trend differs between the groups (or, in one group, exists) at FDR 0.05."""
-        fdr = self.tests()["fdr_group_time" if len(self.cohort.groups) > 1 else "fdr_time"].to_numpy()
+        """Fisher tests of the genes that pass `pathway_test` at FDR 0.05."""
+        chosen, several = self.settings.pathway_test, len(self.cohort.groups) > 1
+        if chosen in ("group", "group_time") and not several:
+            raise InputError("One group cannot differ from another. Choose more groups, or the test of time.")
+        names = [chosen] if chosen else ["group", "group_time"] if several else ["time"]
+        fdr = self.tests()[[f"fdr_{name}" for name in names]].min(axis=1).to_numpy()
         return self._enriched(fdr <= LEVEL, np.flatnonzero(~np.isnan(fdr)))
 
     def _enriched(self, called: Bools, tested: Ints) -> pd.DataFrame:

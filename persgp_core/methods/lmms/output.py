@@ -28,6 +28,8 @@ def output(analysis: Analysis) -> Output:
     lmms, found = Lmms(analysis), Output()
     with found.timed("tests"):
         found.tables["tests"] = lmms.tests()
+        if (pathways := found.attempt(lmms.pathways)) is not None:
+            found.tables["pathways"] = pathways
     with found.timed("curves"):
         found.tables |= {"filter": lmms.filter(), "models": lmms.models(), "curves": lmms.curves()}
     with found.timed("clusters"):
