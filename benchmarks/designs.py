@@ -26,12 +26,18 @@ def with_controls_once(study):
 
 def shares(name, seed):
     null, _ = real_noise_study(name, "null", seed)
-    yield "Null studies with a hit: batch, not adjusted", len(hits_of(with_batch(null, seed, adjust_batches=False)[0])) > 0
+    yield (
+        "Null studies with a hit: batch, not adjusted",
+        len(hits_of(with_batch(null, seed, adjust_batches=False)[0])) > 0,
+    )
     yield "Null studies with a hit: batch, adjusted", len(hits_of(with_batch(null, seed)[0])) > 0
     yield "Null studies with a hit: controls sampled once", len(hits_of(with_controls_once(null))) > 0
     for kind in ("own", "same", "whole"):
         study, planted = real_noise_study(name, kind, seed)
-        yield f"Planted sets found after adjustment: {kind}", np.isin(planted, hits_of(with_batch(study, seed)[0])).mean()
+        yield (
+            f"Planted sets found after adjustment: {kind}",
+            np.isin(planted, hits_of(with_batch(study, seed)[0])).mean(),
+        )
 
 
 def held_out():
@@ -41,7 +47,9 @@ def held_out():
         scored = pg.score_subjects(rest, flu.study.to_frame()[own["sample"]], own[["sample", "subject", "time"]])
         z = scored.pathways.loc[(subject, INTERFERON), "z"]
         rows.append((own["group"].iloc[0], len(scored.genes), scored.pathways["beyond"].sum(), z))
-    return pd.DataFrame(rows, columns=["group", "genes", "pathways", "z"]).groupby("group").agg(["min", "median", "max"])
+    return (
+        pd.DataFrame(rows, columns=["group", "genes", "pathways", "z"]).groupby("group").agg(["min", "median", "max"])
+    )
 
 
 def main():

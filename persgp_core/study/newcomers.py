@@ -132,5 +132,5 @@ def _refuse_unlike(study_values: Floats, values: Floats, subjects: "pd.Series[st
     if (far := ~(scatter <= _MARGIN * most_scatter)).any():
         raise InputError(
             f"{listing(names[far], 3)}: genes scatter by {scatter[far].iloc[0]:.2f} log2 about the study's levels, "
-            f"where most of its samples stay within {most_scatter:.2f}. They seem to be from another platform or tissue."
+            f"where most of its samples stay within {most_scatter:.2f}. Are they from another platform?"
         )

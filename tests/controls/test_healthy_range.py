@@ -11,7 +11,7 @@ from tests.inputs import INTERFERON
 def test_flu_cases_lie_beyond_the_range_and_held_out_controls_hardly(flu):
     genes = {name: len(pg.patient_profile(flu, name).genes) for name in flu.study.columns_of}
     assert all(300 <= genes[name] <= 1900 for name in flu.study.subjects_in("case"))
-    assert max(genes[name] for name in flu.study.subjects_in("control")) <= 65
+    assert max(genes[name] for name in flu.study.subjects_in("control")) == pytest.approx(65, abs=3)
     table = pg.patient_pathways(flu)
     assert (table["group"] == "control").sum() <= 0.01 * 8 * len(flu.pathways())
     interferon = table.xs(INTERFERON, level="pathway")

@@ -12,6 +12,7 @@ from persgp_core import Funnel, FunnelSettings, InputError
 from persgp_core.cli import main
 from persgp_core.methods.funnel import rank_test
 from persgp_core.methods.funnel.curves import Smoother, eigenfunctions
+from persgp_core.methods.funnel.output import hits
 from persgp_core.methods.funnel.weights import gene_weights
 from tests.inputs import external, longitudinal
 from tests.methods.test_peep import FLU_FILES
@@ -136,3 +137,12 @@ def test_the_command_line_combines_subjects_by_fishers_method(tmp_path):
     assert pd.read_csv(tmp_path / "weights.csv").groupby(["subject", "gene"])[
         "weight"
     ].sum().to_numpy() == pytest.approx(1)
+
+
+def test_compare_takes_the_cases_hits():
+    values = np.random.default_rng(0).normal(8, 0.2, (200, 8, 8))
+    values[:20, :4] += np.arange(8) / 3
+    values[20:40, 4:] += np.arange(8) / 3
+    study = longitudinal(values, range(8), ["case"] * 4 + ["control"] * 4)
+    sets = pg.load_gene_sets({"cases": study.features[:20], "controls": study.features[20:40]})
+    assert list(hits(pg.Analysis(study, sets), None).query("hit").index) == ["cases"]

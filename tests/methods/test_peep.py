@@ -81,12 +81,13 @@ def test_overlaps_sharing_and_pathways_match_scipy(published):
     np.testing.assert_allclose(expected, 4147 * stats.binom.pmf(range(10), 9, 1244.333 / 4147), rtol=1e-4)
 
     table = published.pathways()
-    inside = profiles[profiles.index.isin(published.analysis.gene_sets[table.index[0]])].iloc[:, :9]
+    inside = profiles[profiles.index.isin(published.analysis.study_sets[table.index[0]])].iloc[:, :9]
     p = stats.hypergeom.sf(inside.sum() - 1, len(profiles), profiles.iloc[:, :9].sum(), len(inside))
     enriched = inside.columns[p * len(table) <= 0.05]
     jaccard = [(inside[a] & inside[b]).sum() / (inside[a] | inside[b]).sum() for a, b in combinations(enriched, 2)]
     assert (table.iloc[0]["cases"], table.iloc[0]["jaccard"]) == (len(enriched), pytest.approx(np.mean(jaccard)))
     assert "INTERFERON" in table.index[0]
+    assert set(table["cases"][table["hit"]]) == {count for count in table["cases"] if count >= 3} != set(table["cases"])
 
 
 @pytest.fixture(scope="module")

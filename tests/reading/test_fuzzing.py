@@ -111,7 +111,9 @@ def test_json_that_names_no_sets_is_refused(text):
 @given(mutations(["analysis,pathway,p\nt,A,0.5\nt,B,1e-5\n"]))
 def test_pathway_tables(data):
     with suppress(InputError):
-        assert all(p.between(0, 1).all() for p in read_pathway_table(file(data)).values())
+        assert all(
+            p.filter(["p", "fdr"]).stack().dropna().between(0, 1).all() for p in read_pathway_table(file(data)).values()
+        )
 
 
 @pytest.fixture(scope="module")

@@ -139,6 +139,14 @@ def test_leaving_a_pair_out_equals_an_analysis_without_it(small):
     fdr = pg.leave_one_pair_out(published)["P1"]
     # Other shuffles are drawn, so the two agree up to sampling error.
     np.testing.assert_allclose(fdr, without.enrichment().loc[fdr.index, "fdr"], rtol=0.3, atol=0.01)
+    # A set that only P1 disturbs must fall with it.
+    values = np.random.default_rng(0).normal(8, 0.1, (400, 4, 6))
+    values[:20, 0] += 3
+    values[100:120, [0, 2]] += 3
+    study = longitudinal(values, range(6), ["case", "control"] * 2)
+    sets = pg.load_gene_sets({"own": study.features[:20], "shared": study.features[100:120]})
+    fdr = pg.leave_one_pair_out(Analysis(study, sets).with_settings(fdr=1))
+    assert fdr.loc["own", "P1"] > 0.1 > max(fdr.loc["own", "P2"], fdr.loc["shared", "P1"])
     lone = Analysis(
         revise(small.study, pairs=(Pair("P", "case01", ("control01",)),)), small.gene_sets, published.settings
     )
@@ -199,3 +207,9 @@ def test_the_command_line_writes_every_check(files, small, tmp_path):
         assert len(pd.read_csv(tmp_path / f"{name}.csv"))
     assert pd.read_csv(tmp_path / "scan.csv")["end"].max() == pytest.approx(0, abs=0.5)
     assert json.loads((tmp_path / "summary.json").read_text())["replication"]["pathways"] == len(small.pathways())
+
+
+def test_the_rank_product_calls_no_gene_in_noise():
+    study = longitudinal(np.random.default_rng(0).normal(8, 1, (300, 12, 4)), range(4), ["case", "control"] * 6)
+    analysis = Analysis(study, pg.load_gene_sets({"S": study.features[:100]}))
+    assert pg.rank_product_method(analysis).loc["S", "overlap"] <= 3
