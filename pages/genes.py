@@ -46,7 +46,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         format_func=escaped,
         label_visibility="collapsed",
     )
-    if view.get("pathway"):
+    if view.get("shown_pathway"):
         link("pathways", "Back to the pathway", ":material/arrow_back:")
 
 with messages():

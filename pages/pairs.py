@@ -26,6 +26,7 @@ from persgp_core.runtime.digest import digest
 from persgp_core.settings import Window
 from persgp_core.sharing.pins import STUDY
 from persgp_core.sharing.tables import pair_table
+from persgp_core.study.build import revise
 from persgp_core.study.matching import covariates_of
 
 workspace, analysis = current_workspace(), loaded_analysis()
@@ -43,7 +44,16 @@ def apply_pairs(edited: pd.DataFrame) -> None:
             )
         if case:
             pairs.append(Pair((name or case).strip(), case, chosen))
-    workspace.change_choices(pairs=tuple(pairs))
+    named = {pair.name for pair in (*pairs, *study.pairs)}
+    left_out = [pair for pair in revise(study, dropped=()).pairs if pair.name not in named] if study.dropped else []
+    workspace.change_choices(pairs=(*pairs, *left_out))
+
+
+def change_design(design: str) -> None:
+    """Each design keeps the pairs that were edited under it."""
+    edited = workspace.draft.setdefault("pairs", {})
+    edited[study.dataset.choices.design] = study.dataset.choices.pairs
+    workspace.change_choices(design=design, pairs=edited.get(design))
 
 
 def design_form() -> None:
@@ -53,7 +63,7 @@ def design_form() -> None:
         declared_widget(choices, name, name, lambda new: workspace.change_choices(pairs=None, **{name: new}), **options)
 
     with st.container(horizontal=True):
-        choose("design")
+        declared_widget(choices, "design", "design", change_design)
         if study.matched_on is not None:
             choose("controls_per_case")
     if study.matched_on is not None:
@@ -81,21 +91,35 @@ def pair_editor() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Apply pairs", type="primary", disabled=not changed, on_click=guarded(partial(apply_pairs, edited)))
         if study.dataset.choices.pairs is not None:
-            st.button("Undo my pairs", on_click=guarded(lambda: workspace.change_choices(pairs=None)))
+            st.button("Pair them afresh", on_click=guarded(lambda: workspace.change_choices(pairs=None)))
     remark("Double-click a cell to change it. The last row adds a pair; tick a row's left edge to delete it.")
+
+
+def remove_window(window: Window) -> None:
+    assert workspace.analysis is not None
+    workspace.change_settings(windows=tuple(own for own in workspace.analysis.settings.windows if own != window))
+
+
+def add_window(is_fixed: bool) -> None:
+    typed = st.session_state
+    window = (
+        Window(typed["window-start"], typed["window-end"]) if is_fixed else Window.before_event(typed["window-length"])
+    )
+    workspace.add_window(replace(window, label=typed["window-name"].strip()))
+    typed["window-name"] = ""
 
 
 def window_editor() -> None:
     for window in windows:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            label(analysis.name_of(window))
-            others = tuple(other for other in windows if other != window)
+            times = replace(window, label="").name(study.time_unit)
+            label(f"{window.label} ({times})" if window.label else times)
             st.button(
                 "Remove",
                 key=f"remove-{window}",
                 type="tertiary",
                 icon=":material/close:",
-                on_click=partial(workspace.change_settings, windows=others),
+                on_click=partial(remove_window, window),
             )
         with messages():
             bullets(window_caveats(analysis, window))
@@ -105,17 +129,17 @@ def window_editor() -> None:
         has_events = study.samples["event_time"].notna().any()
         kinds = ["Before the event", "Fixed times"] if has_events else ["Fixed times"]
         kind = st.radio("New window", kinds, horizontal=True) if has_events else kinds[0]
-        with st.container(horizontal=True, vertical_alignment="bottom"):
+        with st.form("window", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
             if kind == "Fixed times":
-                start = st.number_input(f"From{unit}", value=first, step=1.0, format="%g")
-                make = partial(Window, start, st.number_input(f"To{unit}", value=last, step=1.0, format="%g"))
+                st.number_input(f"From{unit}", value=first, step=1.0, format="%g", key="window-start")
+                st.number_input(f"To{unit}", value=last, step=1.0, format="%g", key="window-end")
             else:
                 usual = min(weeks_in(study.time_unit, 26) if study.time_unit else last - first, (last - first) / 2)
-                make = partial(
-                    Window.before_event,
-                    st.number_input(f"Length{unit}", value=float(f"{usual:.2g}"), step=1.0, format="%g"),
+                st.number_input(
+                    f"Length{unit}", value=float(f"{usual:.2g}"), step=1.0, format="%g", key="window-length"
                 )
-            st.button("Add window", on_click=guarded(lambda: workspace.add_window(make())))
+            st.text_input("Name", placeholder="optional", key="window-name", max_chars=40)
+            st.form_submit_button("Add window", on_click=guarded(partial(add_window, kind == "Fixed times")))
         if not has_events:
             remark("For a window before an event, give the cases an event_time in the sample sheet.")
 

@@ -43,7 +43,8 @@ COLUMNS = {
     ],
     PAPER: ["status", "size", "z", "p", "fdr", "specificity_fdr", "score", "genes"],
 }
-SCOPES = ["Themes", "Map", "Hits", "All sets"]
+TABLES = {"Themes": "themes", "Map": "themes", "Hits": "hits", "All sets": "pathways"}  # by scope
+SCOPES = list(TABLES)
 
 
 def choose(pathway: str) -> None:
@@ -158,12 +159,13 @@ with alerts:
 with messages():
     shown, scope = filtered(ranking)
     selected = view["pathway"] if view.get("pathway") in shown.index else shown.index[0]
+    view["shown_pathway"] = selected
     left, right = st.columns(2, gap="large")
     with left:
         rows = overview(shown, scope, selected)
     with right, messages():
         detail(selected, ranking.loc[[selected]].iloc[0])
-    show_table(rows, "pathways", columns.HITS, choose)
+    show_table(rows, "pathways", columns.HITS, choose, file_name=TABLES[scope])
 if (everything := both_tests(analysis, window)) is not None:
     with answer:
         headline(hits_sentence(analysis, window, everything))

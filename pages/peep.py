@@ -14,9 +14,10 @@ from pages.shared.text import bullets, headline, remark
 from pages.shared.workspace import current_workspace
 from persgp_core.charts import peep as charts
 from persgp_core.errors import counted
-from persgp_core.methods.peep.analysis import GROUPWISE_FDR, Peep
+from persgp_core.methods.peep.analysis import FEWEST_ENRICHED, GROUPWISE_FDR, Peep
 from persgp_core.methods.peep.classification import NEAREST, POOL
 from persgp_core.methods.peep.output import sentence
+from persgp_core.reading.choices import CASE
 from persgp_core.results import columns
 
 view, analysis = current_workspace().view, loaded_analysis()
@@ -86,7 +87,8 @@ def pathways() -> None:
         else ""
     )
     headline(
-        f"{counted(len(hits), 'pathway is', 'pathways are')} enriched in three or more cases (Bonferroni).{overlap}"
+        f"{counted(len(hits), 'pathway is', 'pathways are')} enriched in "
+        f"{min(FEWEST_ENRICHED, len(analysis.study.subjects_in(CASE)))} or more cases (Bonferroni).{overlap}"
     )
     name = view["peep_pathway"] if view.get("peep_pathway") in table.index else table.index[0]
     page.figure("grid", charts.pathway_genes, peep, name)

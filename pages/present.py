@@ -28,18 +28,19 @@ def slide(pin: Pin) -> None:
     if pin.note:
         paragraph("slide-note", pin.note)
     draw_chart(pin.figure.enlarged(), "slide", fixed=True)
-    paragraph("slide-caption", f"{pin.figure.caption} {pin.context}. {pin.caveat(analysis)} {pinned.warning(analysis)}")
+    paragraph("slide-caption", f"{pin.figure.caption} {pin.context}. {pin.caveat(analysis)}")
 
 
 with st.bottom, st.container(horizontal=True, vertical_alignment="center", key="slide-controls", wrap=False):
-    st.button("Previous", disabled=index == 0, shortcut="Left", on_click=lambda: view.update(slide=index - 1))
+    st.button("Previous", disabled=index == 0, key="previous", on_click=lambda: view.update(slide=index - 1))
     st.button(
         "Next",
         disabled=index == len(pins) - 1,
-        shortcut="Right",
+        key="next",
         type="primary",
         on_click=lambda: view.update(slide=index + 1),
     )
+    st.button("First", key="first", on_click=lambda: view.update(slide=0))
     remark(f"{index + 1} of {len(pins)}")
     if can_draw(pinned.figure.recipe):
         declared_widget(Settings(bf=asked), "bf", "slide-bf", lambda bf: st.session_state.update(asked_bf={index: bf}))

@@ -1,7 +1,10 @@
 """What do I show tomorrow?"""
 
+import time
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -12,6 +15,7 @@ from pages.shared.navigation import go_to
 from pages.shared.results import findings, loaded_analysis
 from pages.shared.text import caution, headline, label, remark
 from pages.shared.workspace import current_workspace
+from persgp_core.analysis import Analysis
 from persgp_core.errors import counted
 from persgp_core.sharing.pins import Pin
 from persgp_core.sharing.project_files import project_bytes
@@ -21,91 +25,66 @@ from persgp_core.sharing.web_page import html_report
 from persgp_core.sharing.workbook import excel_workbook
 
 workspace, analysis = current_workspace(), loaded_analysis()
+_LAST_EDIT = 0.6  # seconds; the click that asks for a file also sends the text just typed, which must arrive first
+
+
+def as_on_screen(make: Callable[[Analysis, tuple[Pin, ...]], bytes]) -> bytes:
+    time.sleep(_LAST_EDIT)
+    return make(workspace.analysis or analysis, workspace.pins)
+
+
+def project_file(current: Analysis, pins: tuple[Pin, ...]) -> bytes:
+    return project_bytes(replace(workspace.project, analysis=current, pins=pins))
 
 
 def exports() -> None:
-    name, pins = analysis.study.name, workspace.pins
+    name = analysis.study.name
+    files = {
+        "slides": ("Slides", f"{name}.pptx", slide_deck, "PowerPoint"),
+        "report": ("Report", f"{name}.html", html_report, "One HTML file that works offline"),
+        "workbook": ("Tables", f"{name}.xlsx", excel_workbook, "An Excel workbook"),
+        "project": ("Save project", project_file_name(analysis), project_file, "It holds your measurements too"),
+    }
     with st.container(horizontal=True):
         if st.button("Present", type="primary", icon=":material/slideshow:"):
             go_to("present")
-        download(
-            "Slides",
-            f"{name}.pptx",
-            partial(slide_deck, analysis, pins),
-            "slides",
-            icon=":material/download:",
-            help="PowerPoint",
-        )
-        download(
-            "Report",
-            f"{name}.html",
-            partial(html_report, analysis, pins),
-            "report",
-            icon=":material/download:",
-            help="One HTML file that works offline",
-        )
-        download(
-            "Tables",
-            f"{name}.xlsx",
-            partial(excel_workbook, analysis, pins),
-            "workbook",
-            icon=":material/download:",
-            help="An Excel workbook",
-        )
-        tip = "The data, settings and pins in one file. It holds your measurements."
-        download(
-            "Save project",
-            project_file_name(analysis),
-            partial(project_bytes, workspace.project),
-            "project",
-            icon=":material/save:",
-            help=tip,
-        )
+        for key, (title, file_name, make, tip) in files.items():
+            download(title, file_name, partial(as_on_screen, make), key, icon=":material/download:", help=tip)
 
 
 def pin_editor(pins: list[Pin], index: int) -> None:
     """Editing a default finding pins them all."""
     pin = pins[index]
 
-    def keep(changed: list[Pin]) -> None:
-        workspace.pins = tuple(changed)
-
-    def edit(field: str, text: str) -> None:
+    def change(step: int | None = 0, **texts: Any) -> None:
+        """Move it by `step`, or remove it for None."""
         current = list(workspace.pins or pins)
-        keep([*current[:index], replace(current[index], **{field: text}), *current[index + 1 :]])  # type: ignore[arg-type]
-
-    def move(step: int) -> None:
-        others = list(workspace.pins or pins)
-        others.insert(index + step, others.pop(index))
-        keep(others)
-
-    def remove() -> None:
-        keep([own for at, own in enumerate(workspace.pins or pins) if at != index])
+        for at in [at for at, own in enumerate(current) if own.identity == pin.identity]:
+            edited = replace(current.pop(at), **texts)
+            if step is not None:
+                current.insert(max(at + step, 0), edited)
+        workspace.pins = tuple(current)
 
     left, right = st.columns([2, 3], gap="large")
     with left:
-        bound(st.text_input, f"Title {index + 1}", f"title-{index}", pin.title, partial(edit, "title"))
-        bound(st.text_area, f"Note {index + 1}", f"note-{index}", pin.note, partial(edit, "note"))
+        bound(st.text_input, f"Title {index + 1}", f"title-{pin.identity}", pin.title, lambda new: change(title=new))
+        bound(st.text_area, f"Note {index + 1}", f"note-{pin.identity}", pin.note, lambda new: change(note=new))
         remark(pin.context)
         if warning := pin.warning(analysis):
             caution(warning)
         with st.container(horizontal=True):
-            st.button(
-                "Up", key=f"up-{index}", icon=":material/arrow_upward:", disabled=index == 0, on_click=move, args=(-1,)
-            )
-            st.button(
-                "Down",
-                key=f"down-{index}",
-                icon=":material/arrow_downward:",
-                disabled=index == len(pins) - 1,
-                on_click=move,
-                args=(1,),
-            )
-            st.button("Remove", key=f"remove-{index}", icon=":material/close:", on_click=remove)
+            for title, icon, step, disabled in (
+                ("Up", "arrow_upward", -1, index == 0),
+                ("Down", "arrow_downward", 1, index == len(pins) - 1),
+                ("Remove", "close", None, False),
+            ):
+                key = f"{title.lower()}-{pin.identity}"
+                st.button(title, key=key, icon=f":material/{icon}:", disabled=disabled, on_click=change, args=(step,))
     with right, st.container(key=f"thumbnail-{index}"):
         draw_chart(pin.figure, f"pin-{index}", fixed=True)
 
 
+workspace.view["slide"] = 0
 if workspace.pins:
     headline(f"{counted(len(workspace.pins), 'pinned finding')}, in the order in which they will be shown.")
 else:
@@ -113,7 +92,7 @@ else:
 exports()
 shown = findings(analysis)
 for place in range(len(shown)):
-    with st.container(border=True):
+    with st.container(border=True, key=f"finding-{place}"):
         pin_editor(shown, place)
 box = st.expander("Methods paragraph and command", key="methods", on_change="rerun")
 if box.open:

@@ -17,11 +17,13 @@ class Window:
     Args:
         start, end: In the study's unit. They may be equal, for a single visit.
         from_event: Whether time 0 is each pair's event.
+        label: A name for it, in place of its times.
     """
 
     start: float
     end: float
     from_event: bool = False
+    label: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
         if not (math.isfinite(self.start) and math.isfinite(self.end) and self.start <= self.end):
@@ -39,6 +41,8 @@ class Window:
         return cls(-length, 0, from_event=True)
 
     def name(self, unit: str | None) -> str:
+        if self.label:
+            return self.label
         if not self.from_event:
             return f"{unit or 'time'} {self.start:g} to {self.end:g}"
         if self.end == 0:
@@ -315,6 +319,14 @@ class Settings(Declared):
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "windows", tuple(dict.fromkeys(self.windows)))
+        if len(labels := [own.label for own in self.windows if own.label]) >= len({TIME_COURSE, *labels}):
+            raise InputError("Two analyses have the same name. Give each window its own.")
+
+    def with_times_scaled(self, factor: float) -> "Settings":
+        """For a study whose times were converted to another unit."""
+        windows = (replace(own, start=own.start * factor, end=own.end * factor) for own in self.windows)
+        length = self.priors.length_scale
+        return replace(self, windows=tuple(windows)).with_part("priors", length_scale=length and length * factor)
 
     def part(self, name: str | None) -> Any:
         """The priors or a method's settings, by its field; these settings themselves for None."""

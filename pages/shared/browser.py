@@ -9,6 +9,7 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _COOKIE = "persgp_browser"
+_CONDITIONS = (b"if-none-match", b"if-modified-since")
 _LIFETIME = 400 * 24 * 3600  # the longest that browsers allow; renewed at each visit
 # The browser itself then refuses any request that would leave this server.
 _LOCAL_ONLY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'"
@@ -29,6 +30,10 @@ class BrowserCookie:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and "text/html" in HTTPConnection(scope).headers.get("accept", ""):
+            # "Not modified" would carry neither the cookie nor the policy.
+            scope = {**scope, "headers": [own for own in scope["headers"] if own[0] not in _CONDITIONS]}
+
         async def send_with_cookie(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)

@@ -82,8 +82,8 @@ def draw_chart(figure: Figure, key: str, on_pick: OnPick | None = None, fixed: b
     spec = figure.spec | {"datasets": dict(figure.tables), "usermeta": {"identity": identity}, "padding": _PADDING}
     spec["config"] = figure.spec["config"] | {"font": _PAGE_FONT}
     fixed = fixed or bool({"facet", "vconcat", "hconcat"} & spec.keys())
-    if not fixed:
-        spec["autosize"] = {"type": "fit-x", "contains": "padding"}
+    # Left to itself, Streamlit squeezes the labels into a fixed chart's width too, which can leave no room to draw.
+    spec["autosize"] = {"type": "pad" if fixed else "fit-x", "contains": "padding"}
     options: dict[str, Any] = {
         "spec": spec,
         "theme": None,
@@ -102,7 +102,12 @@ def draw_chart(figure: Figure, key: str, on_pick: OnPick | None = None, fixed: b
 
 
 def show_table(
-    table: pd.DataFrame, name: str, columns: Columns, on_pick: Callable[[Any], object] | None = None, **options: Any
+    table: pd.DataFrame,
+    name: str,
+    columns: Columns,
+    on_pick: Callable[[Any], object] | None = None,
+    file_name: str = "",
+    **options: Any,
 ) -> None:
     """`on_pick` gets the index label of the clicked row. The download holds all rows."""
     shown = flat(table.head(_MOST_ROWS))
@@ -126,6 +131,7 @@ def show_table(
         def picked() -> None:
             if cells := st.session_state[state]["selection"]["cells"]:
                 on_pick(table.index[cells[0][0]])
+                st.session_state[state] = {"selection": {"cells": []}}  # or a second click on it would do nothing
 
         options |= {"key": state, "on_select": guarded(picked), "selection_mode": "single-cell"}
     with st.container(key=f"table-{name}", gap="xsmall"):
@@ -133,7 +139,7 @@ def show_table(
         with st.container(horizontal=True, vertical_alignment="center"):
             download(
                 "CSV",
-                f"{name}.csv",
+                f"{file_name or name}.csv",
                 partial(csv_bytes, table),
                 f"{name}-table-csv",
                 type="tertiary",

@@ -11,7 +11,7 @@ from pages.shared.background import PageEnds, when_ready
 from pages.shared.controls import option, setting
 from pages.shared.navigation import go_to, menu
 from pages.shared.tabs import attach_workspace, autosave
-from pages.shared.text import complain, label, remark
+from pages.shared.text import complain, escaped, label, remark, without_flags
 from pages.shared.workspace import Workspace
 from persgp_core.commands.warm_up import load_kernels
 from persgp_core.errors import InputError, counted
@@ -20,6 +20,7 @@ from persgp_core.settings import TIME_COURSE
 
 IN_SIDEBAR = ("bf", "fdr", "kl")  # the Thresholds page has the other settings
 _STYLE = (Path(__file__).parent / "style.css").read_text("utf-8")
+_SCRIPT = (Path(__file__).parent / "page.js").read_text("utf-8")
 
 
 @asynccontextmanager
@@ -32,11 +33,14 @@ async def warm_up(_: object) -> AsyncIterator[None]:
 @contextmanager
 def page_frame(title: str) -> Iterator[None]:
     workspace = attach_workspace()
+    workspace.remember()
     autosave(workspace)
     if page := workspace.next_page:
         workspace.next_page = None
         go_to(page)
     st.html(f"<style>{_STYLE}</style>")
+    with st.container(key="script"):
+        st.html(f"<script>{_SCRIPT}</script>", unsafe_allow_javascript=True)
     with st.sidebar:
         with st.container(key="menu", gap=None):
             menu(len(workspace.pins))
@@ -47,6 +51,7 @@ def page_frame(title: str) -> Iterator[None]:
     if workspace.complaint:
         with complaint:
             complain(workspace.complaint)
+        st.toast(escaped(without_flags(workspace.complaint)), icon=":material/error:")  # its cause may be far below
         workspace.complaint = None
     with st.container(key="page"), messages():
         yield
@@ -73,6 +78,18 @@ def _sidebar(workspace: Workspace, title: str) -> None:
         label(study.name)
         design = counted(len(study.pairs), "pair") if study.pairs else counted(len(study.subjects), "subject")
         remark(f"{design}, {counted(len(study.features), 'feature')}")
+    with st.container(horizontal=True, gap="xsmall", key="history", wrap=False):
+        for word, step in (("Undo", -1), ("Redo", 1)):
+            change = workspace.history.change_towards(step)
+            st.button(
+                word,
+                icon=f":material/{word.lower()}:",
+                type="tertiary",
+                disabled=change is None,
+                on_click=workspace.travel,
+                args=(step,),
+                help=change and escaped(f"{word}: {change}"),
+            )
     if title in (method.title for method in OTHER_METHODS.values()):
         remark(f"The settings below do not affect {title}.")
     if study.has_time:
@@ -90,7 +107,9 @@ def _sidebar(workspace: Workspace, title: str) -> None:
         setting("fdr")
         if window is not None:
             setting("kl")
-    if window is not None and analysis.settings.kl is None:
+    if window is not None and analysis.settings.kl is not None:
+        remark("The KL threshold is set by hand, for every window.")
+    elif window is not None:
         with suppress(InputError, PageEnds):
             if derived := when_ready(analysis.threshold, window):
                 remark(f"KL threshold {derived:,.0f}, derived from BF {analysis.settings.bf:g}")

@@ -1,6 +1,6 @@
 """Editing the sample sheet in the page, and leaving samples out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import pandas as pd
@@ -43,15 +43,22 @@ def sheet_editor(dataset: Dataset, key: str, change: Callable[[pd.DataFrame], ob
 
 def drop_picker(study: Study) -> None:
     workspace = current_workspace()
-    kinds = dict.fromkeys(study.dropped, "") | dict.fromkeys((pair.name for pair in study.pairs), "pair ")
-    kinds |= dict.fromkeys(study.columns_of, "subject ")
-    kinds |= {sample: "sample " for sample in study.samples.index if sample not in kinds}
+    kinds: dict[str, Iterable[str]] = {
+        "subject": study.columns_of,
+        "sample": study.samples.index,
+        "pair": [pair.name for pair in study.pairs],
+    }
+    names = dict.fromkeys(study.dropped)
+    taken: set[str] = set()
+    for kind, own in kinds.items():  # the kind is spelt out where the bare name would mean something else
+        names |= dict.fromkeys(f"{kind} {name}" if name in taken else name for name in own)
+        taken |= set(own)
     bound(
         st.multiselect,
         "Leave out",
         "dropped",
         list(study.dropped),
         lambda names: workspace.change_choices(dropped=tuple(names)),
-        options=list(kinds),
+        options=list(names),
         placeholder="Choose pairs, subjects or samples",
     )

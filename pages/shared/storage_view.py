@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from pages.shared.controls import guarded
-from pages.shared.tabs import forget, replace_project, shelf
+from pages.shared.tabs import forget, kept_studies, replace_project, shelf
 from pages.shared.text import remark
 from pages.shared.workspace import Workspace, shared_cache
 from persgp_core.errors import counted
@@ -38,7 +38,7 @@ def _delete_everything() -> None:
 
 def _kept_studies(workspace: Workspace) -> None:
     own_shelf = shelf()
-    everything = own_shelf.kept()
+    everything = kept_studies()
     remark(f"This browser's studies are kept in {own_shelf.folder}. No other browser sees them.")
 
     def reopen(tab: str) -> None:
@@ -47,7 +47,8 @@ def _kept_studies(workspace: Workspace) -> None:
     for state in dict.fromkeys(kept.state for kept in everything):
         alike = [kept for kept in everything if kept.state == state]
         with st.container(horizontal=True, vertical_alignment="center"):
-            remark(f"{alike[0].name}, {counted(alike[0].pins, 'pin')}, {alike[0].saved:%Y-%m-%d %H:%M}")
+            mark = " (open here)" if st.session_state["tab"] in [kept.tab for kept in alike] else ""
+            remark(f"{alike[0].name}{mark}, {counted(alike[0].pins, 'pin')}, {alike[0].saved:%Y-%m-%d %H:%M}")
             st.button("Open", key=f"open-{state}", type="tertiary", on_click=guarded(partial(reopen, alike[0].tab)))
             with st.popover("Delete", type="tertiary", key=f"delete-{state}"):
                 st.button(

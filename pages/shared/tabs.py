@@ -8,12 +8,14 @@ from copy import deepcopy
 from weakref import WeakValueDictionary
 
 import streamlit as st
+from streamlit.runtime import get_instance
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from pages.shared.browser import browser_token, is_token
 from pages.shared.workspace import Workspace
 from persgp_core.commands.dashboard import PROJECT_TO_OPEN
 from persgp_core.errors import InputError
-from persgp_core.sharing.autosave import Shelf
+from persgp_core.sharing.autosave import Kept, Shelf
 from persgp_core.sharing.project_contents import Project
 from persgp_core.sharing.project_files import open_project
 
@@ -27,27 +29,37 @@ def shelf() -> Shelf:
     return Shelf(browser_token())
 
 
+def kept_studies() -> list[Kept]:
+    """Once the saves that wait are written."""
+    _writer.submit(lambda: None).result()
+    return shelf().kept()
+
+
 def attach_workspace() -> Workspace:
     """Find this tab's workspace through the token in its address."""
     if "tab" not in st.session_state:
         asked = st.query_params.get("tab")
         st.session_state["tab"] = asked if is_token(asked) else secrets.token_hex(4)
     browser, tab = browser_token(), st.session_state["tab"]
+    workspace, context = _workspaces.get((browser, tab)), get_script_run_ctx()
+    session = context.session_id if context else ""
+    if workspace is not None and workspace.session != session and get_instance().is_active_session(workspace.session):
+        # The address was opened a second time, so this tab goes on with a copy.
+        st.session_state["tab"] = tab = secrets.token_hex(4)
+        workspace = _workspaces[browser, tab] = Workspace(workspace.analysis, workspace.pins, deepcopy(workspace.view))
     if st.query_params.get("tab") != tab:
         st.query_params["tab"] = tab
-    workspace = _workspaces.get((browser, tab))
     if workspace is None:
         restored = _restored(tab)
         with _lock:
             workspace = _workspaces.setdefault((browser, tab), restored)
-    st.session_state["workspace"] = workspace
+    st.session_state["workspace"], workspace.session = workspace, session
     return workspace
 
 
 def _restored(tab: str) -> Workspace:
     """What this tab had. A new tab opens the project named on the command line, or else the browser's latest."""
-    _writer.submit(lambda: None).result()
-    workspace, tabs = Workspace(), [kept.tab for kept in shelf().kept()]
+    workspace, tabs = Workspace(), [kept.tab for kept in kept_studies()]
     try:
         if tab not in tabs and (path := os.environ.pop(PROJECT_TO_OPEN, None)):
             workspace.open(open_project(path))

@@ -13,7 +13,7 @@ def escaped(text: str) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", joined)
 
 
-def _without_flags(message: object) -> str:
+def without_flags(message: object) -> str:
     """The command line's options mean nothing on a page."""
     return re.sub(r" \(--[a-z][^()]*\)", "", str(message))
 
@@ -38,7 +38,7 @@ def remark(text: str) -> None:
 def bullets(notes: Sequence[str]) -> None:
     if notes:
         st.html(
-            '<ul class="notes">' + "".join(f"<li>{html.escape(_without_flags(note))}</li>" for note in notes) + "</ul>"
+            '<ul class="notes">' + "".join(f"<li>{html.escape(without_flags(note))}</li>" for note in notes) + "</ul>"
         )
 
 
@@ -48,16 +48,16 @@ def facts(entries: Mapping[str, str]) -> None:
 
 
 def complain(message: object) -> None:
-    st.error(escaped(_without_flags(message)), icon=":material/error:")
+    st.error(escaped(without_flags(message)), icon=":material/error:")
 
 
 def explain(message: object) -> None:
-    st.info(escaped(_without_flags(message)), icon=":material/info:")
+    st.info(escaped(without_flags(message)), icon=":material/info:")
 
 
 def caution(message: object) -> None:
-    st.warning(escaped(_without_flags(message)), icon=":material/history:")
+    st.warning(escaped(without_flags(message)), icon=":material/history:")
 
 
 def warn(message: object) -> None:
-    st.warning(escaped(_without_flags(message)), icon=":material/warning:")
+    st.warning(escaped(without_flags(message)), icon=":material/warning:")

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
+from pages.shared.history import History, State
 from pages.shared.jobs import Job
 from persgp_core.analysis import Analysis
 from persgp_core.pathways.hits import CONTROLS, Test
@@ -34,6 +36,8 @@ class Workspace:
     complaint: str | None = None  # why the last change was refused
     next_page: str | None = None  # where a click has asked to go
     saved: object = None  # the state that was last sent to disk
+    history: History = field(default_factory=History)
+    session: str = ""  # of the browser tab that shows it
     _jobs: dict[str, Job[Any]] = field(default_factory=dict)
     _lock: threading.RLock = field(default_factory=threading.RLock)
 
@@ -57,6 +61,19 @@ class Workspace:
             for job in self._jobs.values():
                 job.cancel()
             self.analysis, self.pins, self.view, self.draft, self.saved, self._jobs = None, (), {}, {}, None, {}
+            self.history = History()
+
+    def remember(self) -> None:
+        """Whatever has changed since the last call is one step for undo."""
+        if self.analysis is not None:
+            self.history.record(State(self.analysis, self.pins))
+
+    def travel(self, step: int) -> None:
+        """Undo (-1) or redo (+1)."""
+        self.remember()
+        state = self.history.go(step)
+        self.pins = state.pins
+        self.update(state.analysis)
 
     def show_pathway(self, pathway: str, test: Test = CONTROLS) -> None:
         self.view.update(pathway=pathway, test=test, scope="All sets", query="", collections=[])
@@ -80,12 +97,22 @@ class Workspace:
         """And make it the analysis that is shown."""
         assert self.analysis is not None
         self.analysis.check_testable(window)
-        self.change_settings(windows=(*self.analysis.settings.windows, window))
+        others = (own for own in self.analysis.settings.windows if own != window)
+        self.change_settings(windows=(*others, window))
         self.view["analysis"] = self.analysis.name_of(window)
 
     def change_choices(self, **choices: Any) -> None:
         assert self.analysis is not None
-        self.update(replace(self.analysis, study=revise(self.analysis.study, **choices)))
+        before, settings = self.analysis.study, self.analysis.settings
+        if "dropped" in choices and before.matched_on is not None:  # pairs stay until the user asks for new ones
+            choices = {"pairs": before.pairs} | choices
+        study, shown = revise(before, **choices), settings.windows.index(self.window) if self.window else None
+        if "time_unit" in choices and study.has_time and (span := np.ptp(before.times)):
+            # Times that state their unit are converted, and the windows with them.
+            settings = settings.with_times_scaled(float(np.ptp(study.times) / span))
+        self.update(replace(self.analysis, study=study, settings=settings))
+        if shown is not None:
+            self.view["analysis"] = self.analysis.name_of(settings.windows[shown])
 
     def change_sheet(self, sheet: pd.DataFrame) -> None:
         assert self.analysis is not None

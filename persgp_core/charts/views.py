@@ -86,8 +86,9 @@ def _clock(analysis: Analysis, recipe: Recipe) -> str:
 
 def _gene(analysis: Analysis, recipe: Recipe) -> Figure:
     curves = gene_curves(analysis, recipe.subject, recipe.window)
-    de = curves.scores["de"].drop(COMBINED)
-    title = f"{recipe.subject} is DE in {de.sum()} of {len(de)} pairs, {period(analysis, recipe.window)}"
+    de = curves.scores.drop(COMBINED).dropna(subset="score")["de"]
+    found = f"is DE in {de.sum()} of {counted(len(de), 'pair')}" if len(de) else "was tested in no pair"
+    title = f"{recipe.subject} {found}, {period(analysis, recipe.window)}"
     level = "log2, centred" if analysis.settings.baseline else "log2 level"
     return genes.curve_panels(curves, title, score_name(recipe.window), time_title(analysis.study.time_unit), level)
 

@@ -15,7 +15,8 @@ _SOURCES = {
     "PID": "PID",
 }
 _ACRONYMS = """DNA RNA MHC ATP ADP GTP GDP TCA TNF TNFA NFKB NF KB JAK STAT MAPK ERK AKT MTOR MYC KRAS RAS WNT TGF
-VEGF EGFR FGFR PDGF GPCR TLR TCR BCR HIV SARS UV ER NK IFN IL OAS RIG NOD SRP NMD APC II III IV B T C I"""
+VEGF EGFR FGFR PDGF GPCR TLR TCR BCR HIV SARS UV ER NK IFN IL OAS RIG NOD SRP NMD APC II III IV B T C I
+COPI COPII LDL HDL VLDL ECM MET ROBO SUMO NOTCH GABA NMDA CREB FOXO RUNX SMAD BMP RHO ORC DDR HSP IGF"""
 _SPELLINGS = {word: word for word in _ACRONYMS.split()} | {
     "MRNA": "mRNA",
     "RRNA": "rRNA",
@@ -35,4 +36,5 @@ def readable(name: str) -> str:
     words = [_SPELLINGS.get(word, word if re.search(r"\d", word) else word.lower()) for word in rest.split("_")]
     if words[0].islower():
         words[0] = words[0].capitalize()
-    return f"{' '.join(words)} ({_SOURCES[source]})"
+    text = re.sub(r"(?i)\b(class|type|vitamin|cyclin|influenza|kinase) a\b", r"\1 A", " ".join(words))
+    return f"{text} ({_SOURCES[source]})"

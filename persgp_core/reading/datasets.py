@@ -1,5 +1,6 @@
 """Files or data frames -> Dataset."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from persgp_core.reading.table import Recogniser, Table
 
 Input = Source | pd.DataFrame
 Inputs = Input | list[Source]  # a list, or a folder, has a file per sample
+_NAMELESS = r"(?i)(gene[ _-]?)?(expression|expr|matrix|counts?|data|values)([ _-]?(matrix|data))?"
 
 
 def excel_sheet(workbook: Source, sheet: str | None) -> File:
@@ -54,6 +56,8 @@ def read_dataset(expression: Inputs, samples: Input | None, annotation: Input | 
         table, matchers[column], annotated, sheet.drop_duplicates(column).set_index(column, drop=False)
     )
     name = "Study" if isinstance(expression, pd.DataFrame | list) else File(table.name, b"").stem
+    if re.fullmatch(_NAMELESS, name):
+        name = "Study"
     choices = replace(choices, columns={**choices.columns, "sample": column})
     return Dataset(name, matrix, sheet, choices, sheet_name, files=_files(expression, samples, annotation))
 

@@ -41,6 +41,10 @@ class GeneSets:
     def digest(self) -> str:
         return digest(self.names, self.collections, self.genes, self.members.indptr, self.members.indices)
 
+    def called(self, collection: str) -> "GeneSets":
+        """As one collection of that name."""
+        return replace(self, collections=pd.Index([collection] * len(self)))
+
     def of_collections(self, kept: Sequence[str]) -> "GeneSets":
         rows = np.flatnonzero(self.collections.isin(kept))
         return replace(self, names=self.names[rows], collections=self.collections[rows], members=self.members[rows])

@@ -77,8 +77,8 @@ class Shelf:
             data_file = self.folder / f"{label['data']}.data"
             try:
                 data = unzipped(stored_file(data_file))
-            except zipfile.BadZipFile:
-                data_file.unlink()  # or loading the same study again would never replace it
+            except Exception:
+                data_file.unlink(missing_ok=True)  # or loading the same study again would never replace it
                 raise
             return project_of(name, {**members, **data}), label["view"]
 
@@ -86,7 +86,7 @@ class Shelf:
         """Newest first."""
         found = []
         for path in self.folder.glob("*.tab"):
-            with suppress(OSError, zipfile.BadZipFile, KeyError, ValueError), zipfile.ZipFile(path) as archive:
+            with suppress(InputError), damage_explained(path.name), zipfile.ZipFile(path) as archive:
                 label, saved = json.loads(archive.read(_LABEL)), datetime.fromtimestamp(path.stat().st_mtime)
                 found.append(Kept(path.stem, label["name"], label["pins"], label["state"], label["data"], saved))
         return sorted(found, key=lambda kept: kept.saved, reverse=True)
@@ -105,3 +105,5 @@ class Shelf:
         for path in self.folder.glob("*.data"):
             if path.stem not in used:
                 path.unlink()
+        for left_by_a_kill in self.folder.glob(".writing-*"):
+            shutil.rmtree(left_by_a_kill, ignore_errors=True)

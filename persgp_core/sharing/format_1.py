@@ -22,6 +22,7 @@ def from_format_1(
     times = sheet[columns["time"]].to_pylist() if columns["time"] else []
     choices |= {"columns": columns, "scale": manifest["scale"], "replicates": "keep", "shared_subjects": "same"}
     choices |= {"missing_values": [], "gene_column": "gene", "gene_ids": "typed", "adjust_batches": False}
+    choices["dropped"] = [f"{kind}{name}" for name in choices["dropped"] for kind in _kinds_of(name, sheet, columns)]
     choices["hyphen"] = "dash" if all(re.match(r"(?i)[a-z]+[-−–]\d", cell) for cell in times if cell) else "minus"
     if times:  # it ignored an M, as in M3
         bare = [re.sub(r"(?i)^m[ _.]*(?=[-+\d])|(?<=\d)[ _]*m\.?$", "", cell or "") for cell in times]
@@ -34,6 +35,14 @@ def from_format_1(
     stated = ("linear", "these are intensities") if manifest["intensities"] else None
     more = {"settled": choices, "stated_scale": stated, "annotation_columns": ["gene"], "probe_ids": False}
     return manifest | more, changed
+
+
+def _kinds_of(name: str, sheet: pa.Table, columns: Mapping[str, str | None]) -> list[str]:
+    """A dropped name meant every sample, subject and pair of that name."""
+    roles = [
+        role for role in ("subject", "sample", "pair") if columns[role] and name in sheet[columns[role]].to_pylist()
+    ]
+    return ["", *(f"{role} " for role in roles[1:])]
 
 
 def _bytes(table: pa.Table) -> bytes:

@@ -1,8 +1,10 @@
 """Findings that a user has pinned, and the ones that stand in where there are none."""
 
+import secrets
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from persgp_core.analysis import Analysis
 from persgp_core.charts import peep as peep_charts
@@ -37,6 +39,7 @@ class Pin:
     context: str  # the analysis and thresholds, in words
     inputs: str  # the digest of the study, pairs and gene sets
     scope: str = PERSONALISED  # whose settings matter: also STUDY for none, or another method's field in `Settings`
+    identity: str = field(default_factory=partial(secrets.token_hex, 6))  # it outlives edits and moves
 
     def changes_since(self, analysis: Analysis) -> list[str]:
         then, now = _relevant(self.settings, self.scope), _relevant(analysis.settings, self.scope)

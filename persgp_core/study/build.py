@@ -1,6 +1,6 @@
 """Dataset + choices -> Study."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -75,7 +75,10 @@ def build_study(dataset: Dataset) -> Study:
     notes = list(matrix.notes)
     visits = read_visits(dataset, notes)
     dropped = {*choices.dropped, *(run for name in choices.dropped for run in name.split(JOINER))}
-    runs = visits.samples[~(visits.samples.index.isin(dropped) | visits.samples["subject"].isin(dropped))]
+    is_dropped = visits.samples["subject"].isin(_meant(dropped, "subject"))
+    runs = visits.samples[
+        ~(is_dropped | visits.samples.index.isin(_meant(dropped, "sample", visits.samples["subject"])))
+    ]
     if runs.empty:
         raise InputError("Every sample was dropped. Keep at least one subject.")
     sets = replicate_sets(runs, choices.replicates, notes)
@@ -83,9 +86,15 @@ def build_study(dataset: Dataset) -> Study:
 
     about_pairs: list[str] = []
     proposed, matched_on = _pairs(choices, samples, visits.pair_labels, about_pairs)
-    gone = dropped | (set(visits.samples["subject"]) - set(samples["subject"]))
-    pairs = checked_pairs(proposed, samples.groupby("subject")["group"].first(), gone)
-    known = {*visits.samples.index, *visits.samples["subject"], *(pair.name for pair in proposed)}
+    gone = _meant(dropped, "subject") | (set(visits.samples["subject"]) - set(samples["subject"]))
+    unpaired = _meant(dropped, "pair", [*visits.samples["subject"], *visits.samples.index])
+    pairs = checked_pairs(proposed, samples.groupby("subject")["group"].first(), gone, unpaired)
+    kinds: dict[str, Iterable[str]] = {
+        "sample": visits.samples.index,
+        "subject": visits.samples["subject"],
+        "pair": [pair.name for pair in proposed],
+    }
+    known = {spelling for kind, names in kinds.items() for name in names for spelling in (name, f"{kind} {name}")}
     if found := sorted({name for name in choices.dropped if {name, *name.split(JOINER)} & known}):
         notes.append(f"Dropped on request: {listing(found, 30)}.")
     if samples["time"].notna().any():
@@ -153,6 +162,11 @@ def build_study(dataset: Dataset) -> Study:
         notes=(*notes, *genes.notes),
         pairing_notes=tuple(about_pairs),
     )
+
+
+def _meant(names: set[str], kind: str, taken: Iterable[str] = ()) -> set[str]:
+    """'pair 4' is a pair. A bare '4' is the subject if there is one, else the sample, else the pair."""
+    return (names - set(taken)) | {name.removeprefix(f"{kind} ") for name in names if name.startswith(f"{kind} ")}
 
 
 def _log2(

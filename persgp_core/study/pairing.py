@@ -32,7 +32,9 @@ def pairs_of_labels(labels: Mapping[str, Sequence[str]], groups: "pd.Series[str]
     ]
 
 
-def checked_pairs(pairs: Sequence[Pair], groups: "pd.Series[str]", dropped: set[str]) -> tuple[Pair, ...]:
+def checked_pairs(
+    pairs: Sequence[Pair], groups: "pd.Series[str]", dropped: set[str], dropped_pairs: set[str]
+) -> tuple[Pair, ...]:
     """Less what was dropped, and less the pairs that are then incomplete."""
     if repeated := [name for name, count in Counter(pair.name for pair in pairs).items() if count > 1 or not name]:
         raise InputError(
@@ -44,7 +46,7 @@ def checked_pairs(pairs: Sequence[Pair], groups: "pd.Series[str]", dropped: set[
             if subject not in dropped and groups.get(subject) != group:
                 raise InputError(f"Pair {pair.name}: {subject} is not a {group} of this study. Choose one that is.")
         controls = tuple(sorted(set(pair.controls) - dropped))
-        if controls and not {pair.name, pair.case} & dropped:
+        if controls and pair.case not in dropped and pair.name not in dropped_pairs:
             kept.append(Pair(pair.name, pair.case, controls))
     return in_order(kept)
 

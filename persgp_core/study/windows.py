@@ -85,5 +85,5 @@ def pairs_in(study: Study, window: Window | None) -> tuple[Pair, ...]:
 def _need_times(study: Study) -> None:
     if not study.has_time:
         raise InputError(
-            f"{study.dataset.sheet_name} has no times, so there are no curves to compare. Add a time column."
+            f"{study.dataset.sheet_name} has no times, so there are no curves. Add a time column, or see PEEP."
         )

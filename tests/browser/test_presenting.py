@@ -27,8 +27,7 @@ def test_pin_present_export_save_restart_and_reopen(browser, tmp_path):
         tab.click_mark("grid", "RSAD2")
         pin(tab, "curves", "One gene").nudge_slider(2)
         tab.settle().go("Report").shows("3 pinned findings").shows("BF threshold 4 → 5")
-        tab.page.locator(".st-key-up-2 button").click()
-        tab.settle().fill("Title 1", "Our main result")
+        tab.click("Up", "finding-2").fill("Title 1", "Our main result")
 
         tab.click("Present").shows("Our main result").shows("138 of its 141 genes")
         expect(tab.page.get_by_test_id("stSidebar")).to_be_hidden()
