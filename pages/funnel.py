@@ -8,7 +8,8 @@ from pages.shared.display import show_table
 from pages.shared.frame import messages
 from pages.shared.method_page import MethodPage
 from pages.shared.results import loaded_analysis
-from pages.shared.text import bullets, headline
+from pages.shared.text import bullets, headline, label, remark
+from pages.shared.workspace import current_workspace
 from persgp_core.charts import funnel as charts
 from persgp_core.charts.figure import time_title
 from persgp_core.methods.funnel.analysis import Funnel
@@ -16,7 +17,8 @@ from persgp_core.methods.funnel.output import sentence
 from persgp_core.pathways.names import readable
 from persgp_core.results import columns
 
-analysis = loaded_analysis()
+workspace, analysis = current_workspace(), loaded_analysis()
+view = workspace.view
 funnel = Funnel(analysis)
 page = MethodPage(funnel)
 
@@ -39,7 +41,16 @@ def pathways() -> None:
     leading = table.sort_values(tests[test]).index.get_level_values("pathway").unique()[:18]
     groups = analysis.study.subjects["group"]
     page.figure("subjects", charts.subject_map, funnel.p_values(tests[test]).loc[leading], groups, test)
-    show_table(table.sort_values("p"), "funnel-pathways", columns.FUNNEL)
+    show_table(
+        table.sort_values(tests[test]),
+        "funnel-pathways",
+        columns.FUNNEL,
+        lambda row: view.update(funnel_pathway=row[1]),
+    )
+    chosen = view["funnel_pathway"] if view.get("funnel_pathway") in table.index.unique("pathway") else leading[0]
+    label(f"Genes of {readable(chosen)}")
+    remark("Click a pathway above to see its genes, and a gene to see its course.")
+    show_table(needed(funnel.genes_of, chosen), "funnel-genes", {}, workspace.show_gene)
     with st.expander("Every subject's p-values"):
         show_table(needed(funnel.subjects).sort_values("p"), "funnel-subjects", columns.FUNNEL)
 

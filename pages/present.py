@@ -16,9 +16,9 @@ from persgp_core.sharing.pins import Pin, at_threshold
 
 workspace, analysis = current_workspace(), loaded_analysis()
 view = workspace.view
-pins = findings(analysis)
-index = min(view.get("slide", 0), len(pins) - 1)
-pinned = pins[index]
+slides = [(pin, page) for pin in findings(analysis) for page in range(len(pin.slides()))]
+index = min(view.get("slide", 0), len(slides) - 1)
+pinned, page = slides[index]
 # The question "and at a stricter threshold?" changes neither the pins nor the settings.
 asked: float = st.session_state.get("asked_bf", {}).get(index, pinned.settings.bf)
 
@@ -35,15 +35,16 @@ with st.bottom, st.container(horizontal=True, vertical_alignment="center", key="
     st.button("Previous", disabled=index == 0, key="previous", on_click=lambda: view.update(slide=index - 1))
     st.button(
         "Next",
-        disabled=index == len(pins) - 1,
+        disabled=index == len(slides) - 1,
         key="next",
         type="primary",
         on_click=lambda: view.update(slide=index + 1),
     )
     st.button("First", key="first", on_click=lambda: view.update(slide=0))
-    remark(f"{index + 1} of {len(pins)}")
+    remark(f"{index + 1} of {len(slides)}")
     if can_draw(pinned.figure.recipe):
         declared_widget(Settings(bf=asked), "bf", "slide-bf", lambda bf: st.session_state.update(asked_bf={index: bf}))
     link("report", "Leave", ":material/close:")
 with st.container(key="slide", gap="xsmall"), messages():
-    slide(pinned if asked == pinned.settings.bf else needed(at_threshold, pinned, analysis, asked))
+    pages = (pinned if asked == pinned.settings.bf else needed(at_threshold, pinned, analysis, asked)).slides()
+    slide(pages[min(page, len(pages) - 1)])

@@ -91,10 +91,13 @@ def draw_chart(figure: Figure, key: str, on_pick: OnPick | None = None, fixed: b
         "alt": figure.title,
     }
     if on_pick is not None:
-        state = f"{key}-{identity}"
+        # A chart reports only a change of its selection, so each click gives it a new key, and so none.
+        clicks = f"{key}-clicks"
+        state = f"{key}-{identity}-{st.session_state.get(clicks, 0)}"
 
         def picked() -> None:
             if points := st.session_state[state]["selection"].get(PICK):
+                st.session_state[clicks] = st.session_state.get(clicks, 0) + 1
                 on_pick(points[0])
 
         options |= {"key": state, "on_select": guarded(picked), "selection_mode": PICK}

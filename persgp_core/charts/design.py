@@ -3,14 +3,22 @@
 from collections.abc import Sequence
 
 import altair as alt
-import numpy as np
 import pandas as pd
 
 from persgp_core.charts.figure import Figure, chart_of, time_title, tips
 from persgp_core.charts.theme import INK, WINDOW_COLOUR, group_colour
+from persgp_core.errors import InputError
 from persgp_core.settings import Window
 from persgp_core.study.pairing import shared_subjects
 from persgp_core.study.records import Study
+from persgp_core.study.windows import origins_in
+
+
+def _origins(study: Study, window: Window) -> dict[str, float]:
+    try:
+        return origins_in(study, window) or dict.fromkeys(study.columns_of, 0.0)
+    except InputError:  # nobody has an event any more
+        return {}
 
 
 def timeline(study: Study, windows: Sequence[Window]) -> Figure:
@@ -32,9 +40,7 @@ def timeline(study: Study, windows: Sequence[Window]) -> Figure:
             [
                 (rows[subject], window.name(study.time_unit), window.start + origin, window.end + origin)
                 for window in windows
-                for pair in study.pairs
-                if not np.isnan(origin := study.event_of(pair) if window.from_event else 0)
-                for subject in pair.subjects
+                for subject, origin in _origins(study, window).items()
             ],
             columns=["row", "window", "time", "end"],
         )

@@ -15,6 +15,8 @@ from persgp_core.pathways.hits import PAPER, Test
 from persgp_core.settings import Window
 
 ImageFormat = Literal["svg", "png", "pdf"]
+MOST_NAMED_ROWS = 50  # a taller heat map is an overview, with no names
+_ROWS_PER_SLIDE = 22
 PICK = "pick"  # the name of a chart's click selection
 
 # Validating each part as it is built costs more than drawing; the tests validate whole charts.
@@ -50,6 +52,18 @@ class Figure:
     def enlarged(self) -> "Figure":
         """With larger type, for the back of a room."""
         return replace(self, spec=self.spec | {"config": LARGE_CONFIG})
+
+    def pages(self) -> list["Figure"]:
+        """A grid with more rows than a slide can show is cut into several."""
+        cells = self.tables.get("cells", pd.DataFrame())
+        if (rows := next((name for name in ("gene", "label") if name in cells), None)) is None:
+            return [self]
+        position, names = pd.factorize(cells[rows])
+        count = -(-len(names) // _ROWS_PER_SLIDE)
+        if count == 1 or (rows == "label" and len(names) > MOST_NAMED_ROWS):
+            return [self]
+        parts = (cells[position * count // len(names) == page] for page in range(count))
+        return [replace(self, tables=self.tables | {"cells": part.reset_index(drop=True)}) for part in parts]
 
     def standalone(self, titled: bool = True) -> dict[str, Any]:
         """A complete Vega-Lite specification on a white background."""

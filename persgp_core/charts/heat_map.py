@@ -5,12 +5,10 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from persgp_core.charts.figure import Figure, chart_of, pick, shortened, tips
+from persgp_core.charts.figure import MOST_NAMED_ROWS, Figure, chart_of, pick, shortened, tips
 from persgp_core.charts.theme import CASE_COLOUR, CONTROL_COLOUR
 from persgp_core.pathways.names import readable
 from persgp_core.runtime.arrays import numbered
-
-_MOST_NAMED = 50
 
 
 def pathway_labels(pathways: pd.Index, width: int = 58) -> "pd.Series[str]":
@@ -48,7 +46,7 @@ def pathway_heat_map(
             "marked": False if marked is None else marked.to_numpy().ravel(),
         }
     )
-    named = len(values) <= _MOST_NAMED
+    named = len(values) <= MOST_NAMED_ROWS
     step = max(min(440 // len(names), 44), 9)
     upright = 8 * max(map(len, names)) <= step + 4
     axis = alt.Axis(labelAngle=0 if upright else -90, labelOverlap="greedy")

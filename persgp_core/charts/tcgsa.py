@@ -10,8 +10,6 @@ from persgp_core.charts.panels import panels
 from persgp_core.methods.tcgsa.analysis import Tcgsa
 from persgp_core.pathways.names import readable
 
-_MOST_GENES = 120
-
 
 def _time_axis(tcgsa: Tcgsa) -> alt.X:
     return alt.X("time:Q", title=time_title(tcgsa.cohort.study.time_unit), scale=alt.Scale(zero=False, nice=False))
@@ -46,19 +44,17 @@ def set_trends(tcgsa: Tcgsa, pathway: str) -> Figure:
     profiles = tcgsa.gene_profiles(pathway).reset_index()
     genes = profiles["gene"].unique()
     medians = profiles.groupby(["contrast", "trend", "time"], sort=False)["value"].median().reset_index()
-    marks = pd.concat([profiles[profiles["gene"].isin(genes[:: 1 + len(genes) // _MOST_GENES])], medians])
+    marks = pd.concat([profiles, medians])
     base = alt.Chart().encode(
         _time_axis(tcgsa), alt.Y("value:Q", title="Standardised"), alt.Color("trend:N", title="Trend")
     )
     layers = [
-        base.mark_line(strokeWidth=0.8, opacity=0.4)
+        base.mark_line(strokeWidth=0.8, opacity=min(0.4, 50 / len(genes)))
         .encode(detail="gene:N", tooltip=tips(gene="Gene"))
         .transform_filter("isValid(datum.gene)"),
         base.mark_line(strokeWidth=4).transform_filter("!isValid(datum.gene)"),
     ]
     caption = "Thin lines are genes' fitted profiles; thick ones are the trends' medians."
-    if len(genes) >= _MOST_GENES:
-        caption += " A sample of genes is drawn."
     return panels(readable(pathway), caption, layers, marks.assign(header=marks["contrast"]), size=(360, 240))
 
 

@@ -11,6 +11,7 @@ from persgp_core.charts import personal as personal_charts
 from persgp_core.charts.band import on_the_band
 from persgp_core.charts.figure import Figure, Recipe, time_title
 from persgp_core.errors import InputError, counted
+from persgp_core.methods.combined import pooled
 from persgp_core.pathways.hits import CONTROLS, PAPER, Test
 from persgp_core.pathways.names import readable
 from persgp_core.reading.choices import CASE
@@ -90,7 +91,10 @@ def _gene(analysis: Analysis, recipe: Recipe) -> Figure:
     found = f"is DE in {de.sum()} of {counted(len(de), 'pair')}" if len(de) else "was tested in no pair"
     title = f"{recipe.subject} {found}, {period(analysis, recipe.window)}"
     level = "log2, centred" if analysis.settings.baseline else "log2 level"
-    return genes.curve_panels(curves, title, score_name(recipe.window), time_title(analysis.study.time_unit), level)
+    figure = genes.curve_panels(curves, title, score_name(recipe.window), time_title(analysis.study.time_unit), level)
+    in_pair, in_pool = analysis.threshold(recipe.window), pooled(analysis, recipe.window).threshold
+    limits = f"DE takes {score_name(recipe.window)} {in_pair:,.0f} in a pair, and {in_pool:,.0f} in the pooled panel."
+    return replace(figure, caption=f"{figure.caption} {limits}") if in_pair != in_pool else figure
 
 
 def _counts(analysis: Analysis, recipe: Recipe) -> Figure:

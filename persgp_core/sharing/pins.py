@@ -48,6 +48,13 @@ class Pin:
             changes.append("the study, its pairs or the gene sets")
         return changes
 
+    def slides(self) -> list["Pin"]:
+        if len(pages := self.figure.pages()) == 1:
+            return [self]
+        return [
+            replace(self, title=f"{self.title} ({at} of {len(pages)})", figure=page) for at, page in enumerate(pages, 1)
+        ]
+
     def caveat(self, analysis: Analysis) -> str:
         """Whether the pathways were exploratory when this was pinned."""
         with suppress(InputError):  # the study has since lost that window, or a group

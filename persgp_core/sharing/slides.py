@@ -34,7 +34,7 @@ def slide_deck(analysis: Analysis, pins: Sequence[Pin] = ()) -> bytes:
     import pptx
     from pptx.util import Emu
 
-    pins = pins or default_pins(analysis)
+    pins = [slide for pin in pins or default_pins(analysis) for slide in pin.slides()]
     pictures = in_parallel(
         "Drawing slides", lambda pin: pin.figure.enlarged().image("png", titled=False, ppi=190), pins
     )

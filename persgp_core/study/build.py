@@ -190,7 +190,7 @@ def _title(choice: str, value: str) -> str:
 
 
 def _gene_reading(genes: Genes) -> str:
-    reading = f"column {genes.column}, read as {_title('gene_ids', genes.kind)}"
+    reading = f"column {genes.column.removeprefix('column ')}, read as {_title('gene_ids', genes.kind)}"
     if genes.kind == "typed":
         return reading
     if (species := species_of(pd.Series(genes.names[genes.names != ""][::5]))) != "human":

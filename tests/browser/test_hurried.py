@@ -1,5 +1,8 @@
 """People type and click without Enter, double-click, and open second tabs."""
 
+import subprocess
+import sys
+
 import pandas as pd
 import pptx
 from playwright.sync_api import expect
@@ -93,3 +96,30 @@ def test_a_batch_is_offered_for_adjustment_and_new_subjects_are_scored(tab, tmp_
     tab.shows("Only in this person: S0040")
     assert pd.read_csv(tab.download("CSV", "table-patient_pathways"))["pathway"][0] == "S0040"
     assert "For research use only" in tab.download("One-page report").read_text()
+
+
+def test_the_same_row_can_be_clicked_again_and_funnel_leads_to_genes(tab):
+    def click_second_row():
+        tab.page.locator(".st-key-table-pathways .dvn-scroller").click(position={"x": 60, "y": 88})
+        return tab.settle().page.locator(".st-key-figure-activity p.label").inner_text()
+
+    tab.open_sample("simulated")
+    second = click_second_row()
+    tab.settle().page.locator(".st-key-figure-ranked .role-mark.mark-rect").last.locator("path").first.click(force=True)
+    assert tab.settle().page.locator(".st-key-figure-activity p.label").inner_text() != second
+    assert click_second_row() == second
+    tab.go("Genes").shows("Back to the pathway").go("FUNNEL").shows("Genes of ")
+
+
+def test_a_busy_server_changes_no_setting(browser, server, tab):
+    tab.open_sample("tb")
+    hogs = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(4)]
+    try:
+        for _ in range(2):
+            fresh = Tab(browser, server).open_sample("tb").click("Hits").shows("at FDR 0.1 ")
+            assert fresh.page.get_by_label("FDR cut-off").last.input_value() == "0.1"
+            fresh.context.close()
+    finally:
+        for hog in hogs:
+            hog.kill()
+            hog.wait()

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import persgp_core as pg
 from persgp_core import Analysis, InputError, Pair, load_study, pathway_grid, revise, sample_quality
 from persgp_core.sharing.tables import pair_table
 from tests.inputs import MATRIX, SHEET, longitudinal, noted, study_of
@@ -178,3 +179,13 @@ def test_quality_flags_the_spoilt_samples_and_matches_an_svd():
         "s01_02": "shifted level",
         "s02_03": "many missing values",
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "subjects", "pairs"), [("1", ["2", "3", "4"], ["1"]), ("pair 1", list("1234"), ["2"])]
+)
+def test_a_name_that_a_subject_and_a_pair_share_drops_one_of_them(name, subjects, pairs):
+    study = longitudinal(np.random.default_rng(0).normal(8, 1, (3, 4, 3)), range(3), ["case", "control"] * 2)
+    sheet = study.dataset.sheet.assign(subject=np.repeat(list("1234"), 3), pair=np.repeat(list("2211"), 3))
+    dropped = pg.load_study(study.to_frame(), sheet, dropped=(name,))
+    assert (list(dropped.columns_of), [pair.name for pair in dropped.pairs]) == (subjects, pairs)

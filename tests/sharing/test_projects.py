@@ -73,6 +73,16 @@ def test_the_version_1_fixture_opens_whole():
     assert b"<svg" in project.pins[1].figure.image("svg")
 
 
+def test_a_project_of_format_2_opens_whole():
+    project, flu = pg.open_project(DATA / "version2.persgp"), pg.open_sample("flu").study
+    study, settings = project.analysis.study, project.analysis.settings
+    np.testing.assert_array_equal(pg.revise(study, adjust_for=()).values, flu.values[:600])
+    assert (study.adjusted_for, study.pairs) == (("sex",), flu.pairs[:6])
+    assert (settings.bf, settings.seed, list(project.analysis.windows)) == (5, 3, ["time-course", "Peak"])
+    assert [pin.note for pin in project.pins] == ["first"]
+    assert b"<svg" in project.pins[0].figure.image("svg")
+
+
 def test_a_later_release_that_guesses_otherwise_opens_the_same_study(monkeypatch):
     monkeypatch.setattr(build, "guess_scale", lambda _: ("linear", "a new rule"))
     assert pg.open_project(DATA / "version1.persgp").analysis.study.scale == "log2"

@@ -102,6 +102,8 @@ class Funnel(MethodRun):
 
     @step
     def _fit_all(self) -> tuple[dict[str, _Fit], list[str]]:
+        if not self.analysis.study.has_time:
+            raise InputError("This study has no times, so FUNNEL has no curves to fit. PEEP works without them.")
         study = self.analysis.study
         if unknown := [subject for subject in self.settings.subjects if subject not in study.columns_of]:
             raise InputError(f"There is no subject {listing(unknown)}. The study has {listing(study.columns_of)}.")
@@ -155,6 +157,14 @@ class Funnel(MethodRun):
             }
             tables.append(pd.DataFrame({"subject": subject, **names, "weight": entries.data[kept]}))
         return pd.concat(tables, ignore_index=True)
+
+    def genes_of(self, pathway: str) -> pd.DataFrame:
+        """By gene of the set, strongest first: its median F in each group."""
+        genes = self.genes().reset_index()
+        genes = genes[genes["gene"].str.upper().isin(self.analysis.study_sets[pathway])]
+        groups = "F in " + genes["subject"].map(self.analysis.study.subjects["group"]) + "s"
+        table = genes.groupby(["gene", groups])["F"].median().unstack().rename_axis(columns=None)
+        return table.sort_values(table.columns[0], ascending=False)
 
     def weights_of(self, gene: str) -> pd.DataFrame:
         """The gene's sets x subjects; NaN where the gene or the set was left out."""

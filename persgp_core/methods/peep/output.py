@@ -15,8 +15,11 @@ from persgp_core.settings import Window
 
 def sentence(peep: Peep) -> str:
     perturbed = peep.profiles().sum()[peep.groups == CASE]
+    typical = f"A typical case perturbs {perturbed.median():,.0f} genes."
+    if peep.pool_threshold > len(perturbed):
+        return f"{typical} There is no disease pool: by chance alone, a gene could be perturbed in every case."
     return (
-        f"A typical case perturbs {perturbed.median():,.0f} genes. "
+        f"{typical} "
         f"The disease pool holds {counted(len(peep.pool()), 'gene')}, "
         f"each perturbed in at least {peep.pool_threshold} of {counted(len(perturbed), 'case')}."
     )
