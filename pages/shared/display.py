@@ -14,6 +14,7 @@ from pages.shared.workspace import current_workspace
 from persgp_core.analysis import Analysis
 from persgp_core.charts.figure import PICK, Figure, Recipe
 from persgp_core.charts.views import draw
+from persgp_core.errors import InputError
 from persgp_core.pathways.names import readable
 from persgp_core.runtime.columns import Columns, column_named
 from persgp_core.runtime.digest import digest
@@ -29,7 +30,16 @@ _PADDING = {"top": 4, "left": 2, "right": 4, "bottom": 2}
 
 def download(text: str, name: str, make: Callable[[], bytes], key: str, **options: Any) -> None:
     """`make` runs only on a click, in another thread."""
-    st.download_button(text, make, safe_file_name(name), key=key, on_click="ignore", **options)
+    workspace = current_workspace()
+
+    def made() -> bytes:
+        try:
+            return make()
+        except InputError as error:  # the button itself can only say that it failed
+            workspace.complaint = str(error)
+            raise
+
+    st.download_button(text, made, safe_file_name(name), key=key, on_click="ignore", **options)
 
 
 def show_recipe(analysis: Analysis, recipe: Recipe, key: str, on_pick: OnPick | None = None) -> None:

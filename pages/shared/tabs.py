@@ -60,6 +60,8 @@ def attach_workspace() -> Workspace:
 def _restored(tab: str) -> Workspace:
     """What this tab had. A new tab opens the project named on the command line, or else the browser's latest."""
     workspace, tabs = Workspace(), [kept.tab for kept in kept_studies()]
+    if shelf().set_aside_damaged():
+        workspace.complaint = "A study that was kept on this computer is damaged, and was set aside. Load it again."
     try:
         if tab not in tabs and (path := os.environ.pop(PROJECT_TO_OPEN, None)):
             workspace.open(open_project(path))

@@ -9,6 +9,7 @@ import altair as alt
 import pandas as pd
 from altair.utils.schemapi import disable_debug_mode
 
+from persgp_core.charts.renderer import Call, rendered
 from persgp_core.charts.theme import CONFIG, LARGE_CONFIG
 from persgp_core.errors import printable
 from persgp_core.pathways.hits import PAPER, Test
@@ -75,14 +76,12 @@ class Figure:
         return self.spec | {"datasets": data, "background": "white"} | ({"title": title} if titled else {})
 
     def image(self, kind: ImageFormat, titled: bool = True, ppi: int = 300) -> bytes:
-        import vl_convert
+        return rendered([self.rendering(kind, titled, ppi)])[0]
 
-        spec = _printable_throughout(self.standalone(titled))
-        if kind == "svg":
-            return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]).encode()
-        if kind == "pdf":
-            return vl_convert.vegalite_to_pdf(spec, allowed_base_urls=[])
-        return vl_convert.vegalite_to_png(spec, ppi=ppi, allowed_base_urls=[])
+    def rendering(self, kind: ImageFormat, titled: bool = True, ppi: int = 300) -> Call:
+        """For `rendered`, which is quicker with several at once."""
+        options: dict[str, Any] = {"allowed_base_urls": []} | ({"ppi": ppi} if kind == "png" else {})
+        return f"vegalite_to_{kind}", [_printable_throughout(self.standalone(titled))], options
 
 
 def _printable_throughout(part: Any) -> Any:

@@ -50,7 +50,11 @@ def main(options: Namespace) -> None:
         if options.report:
             with output.timed("report"):
                 pins = project.pins or default_pins(analysis)
-                files = {"report.html": html_report(analysis, pins), "slides.pptx": slide_deck(analysis, pins)}
+                for name, make in (("report.html", html_report), ("slides.pptx", slide_deck)):
+                    try:
+                        files[name] = make(analysis, pins)
+                    except InputError as error:
+                        output.headlines.append(f"{name} was not written. {error}")
                 files["results.xlsx"] = workbook_of(analysis, output.tables, pins)
     write_results(options, analysis, output, files)
 

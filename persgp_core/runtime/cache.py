@@ -200,6 +200,8 @@ class Cache:
         return None
 
     def _write(self, key: str, arrays: Arrays) -> None:
+        if self.folder is not None and self._disk is not None and not (self.folder / "results" / "cache.db").exists():
+            self._start_afresh()  # someone deleted it, and diskcache would make it anew for all to read, with no limit
         if (disk := self._disk) is not None:
             with self._tolerating_faults():
                 entry = io.BytesIO()

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from types import ModuleType
 from typing import Any, TypeVar, cast
 
@@ -19,7 +20,10 @@ def compiled(function: Kernel) -> Kernel:
     fast = {"reassoc", "contract", "nsz", "arcp"}  # NaN and infinity keep their meaning
     # Numba names its cache file after the function, and notices changes only in the function's own file.
     function.__qualname__ += f"_{digest(_borrowed(function))[:12]}"
-    return cast(Kernel, numba.njit(function, nogil=True, cache=True, fastmath=fast, error_model="numpy"))
+    kernel = numba.njit(function, nogil=True, fastmath=fast, error_model="numpy")
+    with suppress(RuntimeError):  # a read-only install with no home has nowhere to keep it
+        kernel.enable_caching()
+    return cast(Kernel, kernel)
 
 
 def _borrowed(function: Callable[..., Any]) -> list[object]:

@@ -91,6 +91,16 @@ class Shelf:
                 found.append(Kept(path.stem, label["name"], label["pins"], label["state"], label["data"], saved))
         return sorted(found, key=lambda kept: kept.saved, reverse=True)
 
+    def set_aside_damaged(self) -> int:
+        """Those whose label cannot be read; returns how many."""
+        with _lock:
+            sound = {kept.tab for kept in self.kept()}
+            damaged = [path for path in self.folder.glob("*.tab") if path.stem not in sound]
+            for path in damaged:
+                with suppress(OSError):
+                    path.replace(path.with_suffix(".damaged"))
+        return len(damaged)
+
     def delete(self, tabs: list[str] | None = None) -> None:
         """By default, everything."""
         with _lock:

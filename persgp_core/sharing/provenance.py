@@ -1,6 +1,8 @@
 """How the results came about: a methods paragraph, and the command that repeats them."""
 
 import shlex
+import subprocess
+import sys
 from dataclasses import replace
 
 from persgp_core.analysis import Analysis
@@ -142,7 +144,7 @@ def reproducing_command(analysis: Analysis) -> str:
         not ({"expression", "samples"} <= set(dataset.files) and set(collections) <= set(origins))
         or "" in dataset.files.values()
     ):
-        return shlex.join(["persgp", "run", project_file_name(analysis), "--out", "results"])
+        return _command_line(["persgp", "run", project_file_name(analysis), "--out", "results"])
     words = ["persgp", "run", dataset.files["expression"], dataset.files["samples"]]
     for name, value in dataset.files.items():
         if name not in ("expression", "samples"):
@@ -152,7 +154,12 @@ def reproducing_command(analysis: Analysis) -> str:
     settings = analysis.settings
     words += _resolved_choices(analysis).as_options() + [window.as_option() for window in settings.windows]
     words += settings.as_options(always=("bf", "seed")) + settings.priors.as_options()
-    return shlex.join([*words, "--out", "results"])
+    return _command_line([*words, "--out", "results"])
+
+
+def _command_line(words: list[str]) -> str:
+    """cmd.exe knows no single quotes."""
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
 def project_file_name(analysis: Analysis) -> str:

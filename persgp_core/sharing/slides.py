@@ -7,7 +7,9 @@ from datetime import date
 from typing import Any
 
 from persgp_core.analysis import Analysis
+from persgp_core.charts.renderer import rendered
 from persgp_core.results.sentences import study_sentence
+from persgp_core.runtime.arrays import blocks
 from persgp_core.runtime.work import in_parallel
 from persgp_core.sharing import provenance
 from persgp_core.sharing.pins import Pin, default_pins
@@ -35,9 +37,9 @@ def slide_deck(analysis: Analysis, pins: Sequence[Pin] = ()) -> bytes:
     from pptx.util import Emu
 
     pins = [slide for pin in pins or default_pins(analysis) for slide in pin.slides()]
-    pictures = in_parallel(
-        "Drawing slides", lambda pin: pin.figure.enlarged().image("png", titled=False, ppi=190), pins
-    )
+    calls = [pin.figure.enlarged().rendering("png", titled=False, ppi=190) for pin in pins]
+    halves = in_parallel("Drawing slides", rendered, [calls[part] for part in blocks(len(calls), -(-len(calls) // 2))])
+    pictures = [picture for half in halves for picture in half]
     deck = pptx.Presentation()
     deck.slide_width, deck.slide_height = Emu(round(_WIDTH * _EMU_PER_INCH)), Emu(round(_HEIGHT * _EMU_PER_INCH))
     for shape in deck.slide_master.placeholders:  # so that slides which the user adds fit 16:9 too

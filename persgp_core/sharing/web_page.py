@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import date
 
 from persgp_core.analysis import Analysis
+from persgp_core.charts.renderer import rendered
 from persgp_core.errors import InputError
 from persgp_core.pathways.hits import CONTROLS
 from persgp_core.results.caveats import caveats, warnings
@@ -29,8 +30,6 @@ def html_report(analysis: Analysis, pins: Sequence[Pin] = ()) -> bytes:
     Returns:
         The HTML file's bytes.
     """
-    import vl_convert
-
     notes = [*analysis.study.notes, *gene_set_notes(analysis)]
     results = []
     with suppress(InputError):
@@ -63,6 +62,6 @@ def html_report(analysis: Analysis, pins: Sequence[Pin] = ()) -> bytes:
         settings=settings_table(analysis)["value"].to_dict(),
         versions=versions(),
         command=provenance.reproducing_command(analysis),
-        vega=vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;"),
+        vega=rendered([("javascript_bundle", ["window.vegaEmbed = vegaEmbed;"], {})])[0].decode(),
     )
     return page.encode(errors="replace")

@@ -18,6 +18,7 @@ from persgp_core.sharing.pins import Pin, methods_shown
 from persgp_core.sharing.tables import all_tables, settings_table
 
 _MOST_ROWS = 1_048_575  # Excel's limit, less the header
+_LONGEST_CELL, _CUT = 32_767, "… (cut at Excel's limit; the CSV has all)"
 
 
 def excel_workbook(analysis: Analysis, pins: Sequence[Pin] = ()) -> bytes:
@@ -56,12 +57,16 @@ def workbook_of(analysis: Analysis, results: Mapping[str, pd.DataFrame], pins: S
     return saved.getvalue()
 
 
+def _within_a_cell(texts: "pd.Series[str]") -> "pd.Series[str]":
+    return texts.mask(texts.str.len() > _LONGEST_CELL, texts.str.slice(0, _LONGEST_CELL - len(_CUT)) + _CUT)
+
+
 def _write(sheet: Any, table: pd.DataFrame, bold: Any) -> None:
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
     for column, (name, cells) in enumerate(table.items()):
         numeric = cells.dtype.kind in "fiub"
-        values = cells.to_numpy(float, na_value=np.nan) if numeric else cells.astype("str")
+        values = cells.to_numpy(float, na_value=np.nan) if numeric else _within_a_cell(cells.astype("str"))
         longest = 10 if numeric else max(map(len, cells.head(200).dropna().astype("str")), default=0)
         sheet.set_column(column, column, min(max(longest, len(str(name))) + 3, 60))
         sheet.write_string(0, column, str(name), bold)

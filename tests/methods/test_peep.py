@@ -50,6 +50,7 @@ def test_moderated_t_with_missing_values_matches_limma():
     random = np.random.default_rng(0)
     values = random.normal(0, random.lognormal(0, 0.5, 400), (12, 400))
     values[random.random(values.shape) < 0.1] = np.nan
+    values[:6, :40] = np.nan
     script = (
         "fit <- eBayes(lmFit(x, cbind(1, rep(1:0, each = 6)))); result <- data.frame(t = fit$t[, 2], "
         "p = fit$p.value[, 2])"

@@ -13,8 +13,10 @@ def moderated_t(cases: Floats, controls: Floats) -> pd.DataFrame:
     means = [observed_mean(group, axis=0) for group in (cases, controls)]
     counts = np.array([(~np.isnan(group)).sum(axis=0) for group in (cases, controls)])
     squares = sum(np.nansum((group - mean) ** 2, axis=0) for group, mean in zip((cases, controls), means, strict=True))
-    usable = (counts.min(axis=0) > 0) & (counts.sum(axis=0) > 2)
-    degrees = np.where(usable, counts.sum(axis=0) - 2, np.nan)
+    # A gene that one group lacks has no t, but its variance still informs the prior.
+    residuals = np.maximum(counts - 1, 0).sum(axis=0)
+    usable = residuals > 0
+    degrees = np.where(usable, residuals, np.nan)
     variance = squares / degrees
 
     prior_degrees, prior_variance = _prior(variance[usable], degrees[usable])

@@ -1,6 +1,7 @@
 """Parquet files."""
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from persgp_core.errors import InputError
 from persgp_core.reading import limits
@@ -17,11 +18,21 @@ def read_arrow(file: File) -> pa.Table:
         limits.check_values(file.name, sizes.num_rows * max(sizes.num_columns - 1, 1))
         expanded = sum(sizes.row_group(index).total_byte_size for index in range(sizes.num_row_groups))
         limits.check_bytes(file.name, expanded, len(file.data))
-        table = stored.read()
+        # Text stays in its dictionary until its size is known: one long string may stand for every row.
+        texts = [own.name for own in stored.schema_arrow if own.type in (pa.string(), pa.large_string())]
+        table = parquet.ParquetFile(pa.BufferReader(file.data), read_dictionary=texts).read()
         table.validate(full=True)
+        limits.check_bytes(file.name, sum(map(_text_bytes, table.columns)), len(file.data))
+        table = table.cast(stored.schema_arrow)
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(f"{file.name} is a damaged Parquet file. Write it again.") from error
     return table
+
+
+def _text_bytes(column: pa.ChunkedArray) -> int:
+    if not (pa.types.is_dictionary(column.type) and column.type.value_type in (pa.string(), pa.large_string())):
+        return 0
+    return sum(pc.sum(pc.binary_length(part.dictionary).take(part.indices)).as_py() or 0 for part in column.chunks)
 
 
 def read_parquet(file: File) -> Table:
