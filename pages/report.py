@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from pages.shared.background import needed
-from pages.shared.controls import bound
+from pages.shared.controls import bound, option
 from pages.shared.display import download, draw_chart
 from pages.shared.navigation import go_to
 from pages.shared.results import findings, loaded_analysis
@@ -17,6 +17,7 @@ from pages.shared.text import caution, headline, label, remark
 from pages.shared.workspace import current_workspace
 from persgp_core.analysis import Analysis
 from persgp_core.errors import counted
+from persgp_core.runtime.arrays import blocks
 from persgp_core.sharing.pins import Pin
 from persgp_core.sharing.project_files import project_bytes
 from persgp_core.sharing.provenance import methods_paragraph, project_file_name, reproducing_command
@@ -25,6 +26,7 @@ from persgp_core.sharing.web_page import html_report
 from persgp_core.sharing.workbook import excel_workbook
 
 workspace, analysis = current_workspace(), loaded_analysis()
+_PER_PAGE = 12
 _LAST_EDIT = 0.6  # seconds; the click that asks for a file also sends the text just typed, which must arrive first
 
 
@@ -91,7 +93,11 @@ else:
     headline("Nothing is pinned, so this is the default report. Pin any chart to make your own.")
 exports()
 shown = findings(analysis)
-for place in range(len(shown)):
+parts = {f"Findings {part.start + 1} to {part.stop}": part for part in blocks(len(shown), _PER_PAGE)}
+chosen = next(iter(parts))
+if len(parts) > 1:
+    chosen = option(st.selectbox, "Findings shown", "findings", chosen, options=list(parts), width=240)
+for place in range(len(shown))[parts[chosen]]:
     with st.container(border=True, key=f"finding-{place}"):
         pin_editor(shown, place)
 box = st.expander("Methods paragraph and command", key="methods", on_change="rerun")

@@ -7,7 +7,7 @@ import streamlit as st
 from pages.shared.background import needed
 from pages.shared.controls import option
 from pages.shared.display import download, show_figure, show_table
-from pages.shared.text import bullets, headline, remark
+from pages.shared.text import bullets, facts, headline, remark
 from pages.shared.upload import kept_upload
 from pages.shared.workspace import current_workspace
 from persgp_core.analysis import Analysis
@@ -38,6 +38,8 @@ def new_subjects_view(analysis: Analysis) -> None:
         headline(patient_sentence(subject, scored.profiles[subject]))
         remark(FOR_RESEARCH)
     bullets(scored.notes)
+    with st.expander("How I read your files"):
+        facts(scored.readings)
     for at, (place, figure) in enumerate(
         zip(st.columns(2, gap="large"), profile_figures(scored.profiles[subject], subject), strict=False)
     ):

@@ -33,4 +33,4 @@ def main(options: Namespace) -> None:
             f"{stem}.html": subject_report(analysis, scored, name)
             for stem, name in zip(stems, scored.profiles, strict=True)
         }
-    write_results(options, analysis, output, files)
+    write_results(options, replace(analysis, study=replace(analysis.study, readings=scored.readings)), output, files)

@@ -1,5 +1,6 @@
 """The next patient: new subjects against a study's controls. The study itself does not change."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -18,6 +19,7 @@ FOR_RESEARCH = "For research use only. This is not a diagnosis."
 class NewSubjects:
     pathways: pd.DataFrame  # by subject and pathway, every set: z, beyond, genes_beyond
     profiles: dict[str, PatientProfile]  # `other_cases` are the study's
+    readings: Mapping[str, str]  # of the new files
     notes: tuple[str, ...]
 
     @property
@@ -59,7 +61,7 @@ def score_subjects(analysis: Analysis, expression: Inputs, samples: Input) -> Ne
         columns = {"z": standing.z[:, at], "beyond": standing.beyond_in(at), "genes_beyond": standing.genes[:, at]}
         table = pd.DataFrame(columns, background.sets).sort_values("z", ascending=False, kind="stable")
         tables[name] = table.join(profiles[name].pathways[["other_cases", "genes"]].astype({"other_cases": "Int64"}))
-    return NewSubjects(pd.concat(tables, names=["subject"]), profiles, study.notes)
+    return NewSubjects(pd.concat(tables, names=["subject"]), profiles, study.readings, study.notes)
 
 
 def _among(table: pd.DataFrame, near_in_cases: Bools, names: pd.Index) -> pd.DataFrame:

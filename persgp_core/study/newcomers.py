@@ -24,11 +24,11 @@ _LEAST_SHIFT = 0.25
 
 
 def with_newcomers(study: Study, features: Ints, expression: Inputs, samples: Input) -> Study:
-    """Of the study's `features` only. Its notes are about the new files."""
+    """Of the study's `features` only. Its readings and notes are about the new files."""
     dataset = _read(study, expression, samples)
     notes = list(dataset.matrix.notes)
-    runs = read_visits(dataset, notes).samples
-    runs = _on_the_studys_clock(study, runs, dataset.sheet_name, notes)
+    visits = read_visits(dataset, notes)
+    runs = _on_the_studys_clock(study, visits.samples, dataset.sheet_name, notes)
     sets = replicate_sets(runs, study.dataset.choices.replicates, notes)
     new = merged_samples(runs, sets)
     values = _log2(study, dataset.matrix, runs.index, sets, notes)
@@ -51,6 +51,9 @@ def with_newcomers(study: Study, features: Ints, expression: Inputs, samples: In
         samples=pd.concat([new, study.samples[is_control]], join="inner"),
         pairs=(),
         adjusted_for=(),
+        readings={
+            title: text for title, text in visits.readings.items() if title.startswith(("Sample", "Subject", "Time"))
+        },
         notes=tuple(notes),
     )
 

@@ -115,7 +115,9 @@ def test_a_set_does_not_pass_because_the_controls_calls_lie_elsewhere():
 def test_a_broad_one_way_response_leaves_untouched_sets_alone():
     values = noise(2000, 14)
     values[:300, :7, 2:] += 0.6
-    hits = analysis_of(values, 7, in_twenties(2000)).hits()
+    analysis = analysis_of(values, 7, in_twenties(2000))
+    hits, p = analysis.hits(), analysis.specificity()["p"]
+    assert (p.drop(hits.index) <= 0.05).mean() < 0.15
     assert set(hits.index) == set(in_twenties(300))
     assert hits["log2_difference"].to_numpy() == pytest.approx(0.6, abs=0.15)
 
