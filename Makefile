@@ -8,7 +8,7 @@ run: .venv/installed
 
 test: .venv/installed-dev
 	@.ci/install-chromium
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

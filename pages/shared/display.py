@@ -114,6 +114,17 @@ def draw_chart(figure: Figure, key: str, on_pick: OnPick | None = None, fixed: b
     st.vega_lite_chart(**options)
 
 
+def _selection_round(name: str) -> int:
+    """A table reports only a change of its selection. So once the page has moved on, a new key clears it."""
+    state, view = st.session_state, dict(current_workspace().view)
+    if state.pop(f"{name}-picked", False):
+        state[f"{name}-view"] = view
+    elif state.get(f"{name}-view", view) != view:
+        del state[f"{name}-view"]
+        state[f"{name}-round"] = state.get(f"{name}-round", 0) + 1
+    return int(state.get(f"{name}-round", 0))
+
+
 def show_table(
     table: pd.DataFrame,
     name: str,
@@ -139,12 +150,12 @@ def show_table(
             config[str(title)] = st.column_config.Column(column.label, help=column.meaning)
     if on_pick is not None:
         # A selection is a position, so it must not outlive the rows that it was made in.
-        state = f"{name}-rows-{digest(table.index[:_MOST_ROWS])[:12]}"
+        state = f"{name}-rows-{digest(table.index[:_MOST_ROWS])[:12]}-{_selection_round(name)}"
 
         def picked() -> None:
             if cells := st.session_state[state]["selection"]["cells"]:
                 on_pick(table.index[cells[0][0]])
-                st.session_state[state] = {"selection": {"cells": []}}  # or a second click on it would do nothing
+                st.session_state[f"{name}-picked"] = True
 
         options |= {"key": state, "on_select": guarded(picked), "selection_mode": "single-cell"}
     with st.container(key=f"table-{name}", gap="xsmall"):

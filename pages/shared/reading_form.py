@@ -12,6 +12,7 @@ from persgp_core.reading.groups import group_labels, guess_groups
 from persgp_core.reading.records import Dataset
 from persgp_core.reading.sheet_columns import guess_columns
 from persgp_core.study.records import Study
+from persgp_core.study.scale import guess_scale
 from persgp_core.study.sheet import FIXED_COLUMNS, ROLE_TITLES
 
 _NONE = "(none)"
@@ -37,8 +38,7 @@ def reading_form(dataset: Dataset, study: Study | None, key: str, change: Callab
         return lambda name: change(columns={**dataset.choices.columns, role: None if name == _NONE else name}, **afresh)
 
     label("How I read your files")
-    if study is not None:
-        facts(study.readings)
+    facts({"Values": guess_scale(dataset.matrix)[1]} if study is None else study.readings)
     for place, role in zip(st.columns(5), list(columns)[1:], strict=True):
         with place:
             pick(ROLE_TITLES[role], role, columns[role] or _NONE, [_NONE, *dataset.sheet.columns], set_column(role))

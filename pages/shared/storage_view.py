@@ -48,7 +48,7 @@ def _kept_studies(workspace: Workspace) -> None:
         alike = [kept for kept in everything if kept.state == state]
         with st.container(horizontal=True, vertical_alignment="center"):
             mark = " (open here)" if st.session_state["tab"] in [kept.tab for kept in alike] else ""
-            remark(f"{alike[0].name}{mark}, {counted(alike[0].pins, 'pin')}, {alike[0].saved:%Y-%m-%d %H:%M}")
+            remark(f"{alike[0].name}, {counted(alike[0].pins, 'pin')}, {alike[0].saved:%Y-%m-%d %H:%M}{mark}")
             st.button("Open", key=f"open-{state}", type="tertiary", on_click=guarded(partial(reopen, alike[0].tab)))
             with st.popover("Delete", type="tertiary", key=f"delete-{state}"):
                 st.button(

@@ -1,16 +1,27 @@
 import shutil
 import sys
+from functools import cache, partial
 
 import pptx
 from playwright.sync_api import expect
 
 import persgp_core as pg
 from tests.browser.driver import Server, Tab
+from tests.inputs import INTERFERON
 from tests.sharing.test_reports import AWKWARD, NOTE, awkward_analysis
 
 
 def pin(tab, figure, note):
     return tab.click("Pin", f"figure-{figure}").fill("Note", note).click("Pin it")
+
+
+sample = cache(partial(pg.open_sample, "flu"))
+
+
+def de_genes_at(bf):
+    """Of the leading pathway, as the library counts them."""
+    row = sample().with_settings(bf=bf).enrichment().loc[INTERFERON]
+    return f"{len(row['genes'].split(';'))} of its {row['size']} genes"
 
 
 def notes(tab):
@@ -29,10 +40,10 @@ def test_pin_present_export_save_restart_and_reopen(browser, tmp_path):
         tab.settle().go("Report").shows("3 pinned findings").shows("BF threshold 4 → 5")
         tab.click("Up", "finding-2").fill("Title 1", "Our main result")
 
-        tab.click("Present").shows("Our main result").shows("138 of its 141 genes")
+        tab.click("Present").shows("Our main result").shows(de_genes_at(4))
         expect(tab.page.get_by_test_id("stSidebar")).to_be_hidden()
         tab.nudge_slider(8)
-        tab.shows("124 of its 141 genes").click("Next").shows("One gene").click("Next").shows("Innate immune response")
+        tab.shows(de_genes_at(8)).click("Next").shows("One gene").click("Next").shows("Innate immune response")
         tab.page.get_by_role("link", name="Leave").click()
         tab.settle()
         slides = pptx.Presentation(tab.download("Slides")).slides
@@ -48,7 +59,9 @@ def test_pin_present_export_save_restart_and_reopen(browser, tmp_path):
     def finds_everything(tab):
         tab.go("Report").shows("BF threshold 4 → 5")
         assert notes(tab) == ["Interferon leads", "One gene", "A second theme"]
-        tab.go("Pathways").shows(hits).shows("of its 324 genes").go("Genes").shows("RSAD2 is DE")
+        tab.go("Pathways").shows(hits).shows(
+            f"of its {sample().pathways().loc['GOBP_INNATE_IMMUNE_RESPONSE', 'size']} genes"
+        ).go("Genes").shows("RSAD2 is DE")
 
     shutil.rmtree(tmp_path / "cache")
     with server:
@@ -77,7 +90,7 @@ def test_awkward_text_stays_as_typed_in_pages_and_the_report(browser, simulation
     ) as server:
         tab = Tab(browser, server).visit().shows("</script>*study*").go("Personal").shows("In <b>$x$,")
         tab.go("Genes").fill("Gene", "$x$").shows("$x$ is DE").fill("Gene", "_<b>*x*_").shows(
-            "no gene or feature _<b>*x*_"
+            "_<b>*x*_ was not measured"
         )
         tab.go("Present").shows(NOTE).shows(pathway)
         assert set(AWKWARD) <= set(tab.page.locator("svg text").all_text_contents())

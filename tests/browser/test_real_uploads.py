@@ -33,4 +33,4 @@ def test_an_excel_sheet_is_chosen(tab, tmp_path):
     book = workbook(First=rows_of(FRAME.reset_index()), Second=rows_of((2**FRAME).reset_index()))
     (tmp_path / "book.xlsx").write_bytes(book.data)
     tab.visit().load_files(expression=tmp_path / "book.xlsx").shows("several sheets that could be meant")
-    tab.choose("Sheet", "Second").shows("taken as linear intensities")
+    tab.choose("Sheet", "Second").shows("far beyond any logarithm")
