@@ -24,6 +24,9 @@ if (!window.persgpIsWatching) {
     if (event.detail > 1 && event.target.closest('[class*="st-key-remove-"]')) event.stopPropagation();
   }, true);
 
+  // A chart that a click replaces cannot take its tooltip away.
+  document.addEventListener("click", () => document.getElementById("vg-tooltip-element")?.classList.remove("visible"));
+
   // The keys of a presenter's remote control turn pages. The slider keeps the arrows only if Tab led to it.
   const forward = ".st-key-next button", back = ".st-key-previous button";
   const targets = {
