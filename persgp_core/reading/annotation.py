@@ -8,6 +8,7 @@ from persgp_core.errors import InputError, listing
 from persgp_core.reading.identifiers import is_gene_header, kind_of
 from persgp_core.reading.records import GENE_SEPARATOR
 from persgp_core.reading.table import Table, simplified
+from persgp_core.runtime.arrays import is_among
 
 _FEATURE_COLUMNS = ("feature", "id", "idref", "probe", "probeid", "probesetid")
 _MOST_COLUMNS = 40
@@ -21,7 +22,7 @@ def annotated(annotation: Table, ids: "pd.Series[str]") -> pd.DataFrame:
     """The annotation's feature column is whichever holds most of the ids."""
     keys, positions = _keys(ids), range(min(len(annotation.header), _MOST_COLUMNS))
     some = keys.iloc[:: 1 + len(keys) // 2000]
-    found = {at: int(some.isin(_keys(annotation.text(at))).sum()) for at in positions}
+    found = {at: int(is_among(some, _keys(annotation.text(at))).sum()) for at in positions}
     key_column = max(found, key=lambda at: (found[at], not is_gene_header(annotation.header[at])))
     if not found[key_column]:
         raise InputError(

@@ -15,7 +15,7 @@ _VERSIONED = rf"^(ENS[A-Z]*\d+|{_ACCESSION})(?:\.\d+(?:_PAR_Y)?|-\d+)$"
 
 def without_version(ids: "pd.Series[str]") -> "pd.Series[str]":
     """And without a protein's isoform."""
-    return ids.str.replace(_VERSIONED, r"\1", regex=True)
+    return ids.str.replace(_VERSIONED, r"\1", regex=True) if ids.str.contains(r"[.-]\d").any() else ids
 
 
 def is_symbol(names: "pd.Series[str]") -> "pd.Series[bool]":

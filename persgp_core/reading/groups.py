@@ -1,9 +1,11 @@
 """The labels of a sample sheet, and which group is the case."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from persgp_core.errors import InputError, listing
@@ -22,18 +24,21 @@ def is_control_word(label: str) -> bool:
 
 def one_spelling(cells: "pd.Series[str]", missing: frozenset[str] = frozenset([""])) -> "pd.Series[str]":
     """Labels that differ only in letter case, spacing or a full stop become their commonest spelling."""
-    keys = cells.str.normalize("NFKC").str.casefold().str.replace(r"\s+", " ", regex=True)
-    keys = keys.str.replace(r"([^\d.])\.$", r"\1", regex=True)
-    ranked = sorted(Counter(zip(keys, cells, strict=True)).items(), key=lambda entry: (-entry[1], entry[0]))
-    commonest = dict(spelling for spelling, _ in reversed(ranked))
-    return keys.map(commonest).where(~keys.isin(missing), "").astype("str")
+    counts = Counter(cells.to_list())
+    spaced = {cell: re.sub(r"\s+", " ", unicodedata.normalize("NFKC", cell).casefold()) for cell in counts}
+    keys = {cell: re.sub(r"([^\d.])\.$", r"\1", key) for cell, key in spaced.items()}
+    commonest = {keys[cell]: cell for cell in sorted(counts, key=lambda own: (-counts[own], own), reverse=True)}
+    spelt = ["" if keys[cell] in missing else commonest[keys[cell]] for cell in cells.to_list()]
+    return pd.Series(spelt, cells.index, dtype="str", name=cells.name)
 
 
 def group_labels(cells: "pd.Series[str]") -> "pd.Series[str]":
     """ND, null, none and - can be real treatments. So can NA, if without it there would be one group."""
     labels = one_spelling(cells)
-    known = labels.where(~labels.str.lower().isin(MISSING_WORDS - {"nd", "null", "none", "-"}), "")
-    if len(set(known) - {""}) < 2 and ((known == "") & (labels != "")).mean() >= 0.25:
+    unknown = MISSING_WORDS - {"nd", "null", "none", "-"}
+    blanked = np.array([label != "" and label.lower() in unknown for label in labels.to_list()], dtype=bool)
+    known = labels.mask(blanked, "") if blanked.any() else labels
+    if blanked.any() and len(set(known) - {""}) < 2 and blanked.mean() >= 0.25:
         return labels
     return known
 

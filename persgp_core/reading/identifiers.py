@@ -13,6 +13,7 @@ from persgp_core.reading.choices import IdKind
 from persgp_core.reading.records import GENE_SEPARATOR, Matrix
 from persgp_core.reading.spreadsheet_dates import repair_dates
 from persgp_core.reading.table import simplified
+from persgp_core.runtime.arrays import is_among
 
 _SYMBOL_HEADER = r"\w*(symbols?|genes?|genenames?|hgnc|assignment)"
 _ENTREZ_HEADER = r"\w*(entrez|ncbi)\w*|geneid"
@@ -105,7 +106,8 @@ def _current_symbols(
 ) -> dict[str, str]:
     """A gene counts once in a set, so a former name stands for it only if no other name in the study does."""
     names = pd.DataFrame({"former": former.str.upper().array, "symbol": symbols.str.upper().array})
-    names = names[~names["symbol"].isin(others.str.upper())].drop_duplicates("symbol")
+    if len(names):
+        names = names[~is_among(names["symbol"], others.str.upper())].drop_duplicates("symbol")
     if len(names):
         examples = listing((names["former"] + " as " + names["symbol"])[:3])
         count = counted(len(names), "former name or alias", "former names or aliases")
@@ -166,7 +168,8 @@ def _spread(cells: "pd.Series[str]") -> "pd.Series[str]":
 
 def _split(cells: "pd.Series[str]") -> "pd.Series[str]":
     """An entry per id, under its cell's label. 1,3-Diaminopropane is no list."""
-    several = cells.str.fullmatch(_LIST)
+    several = cells.str.contains("[;,|/]").to_numpy(copy=True)
+    several[several] = cells[several].str.fullmatch(_LIST)
     parts = cells[several].str.split(_SEPARATORS, regex=True).explode().astype("str")
     ids = pd.concat([cells[~several], parts]) if several.any() else cells
     return gene_names.without_version(ids[~ids.isin(_NO_GENE)])

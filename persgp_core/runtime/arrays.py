@@ -65,3 +65,8 @@ def numbered(names: "pd.Series[str]") -> "pd.Series[str]":
         copy = names.groupby(names).cumcount()
         names = names.where(copy == 0, names + " (" + (copy + 1).astype("str") + ")")
     return names
+
+
+def is_among(names: "pd.Series[str]", others: "pd.Series[str]") -> Bools:
+    """pandas's `isin` takes a third of a second to look for 50,000 strings."""
+    return np.asarray(pd.Index(others.unique()).get_indexer(pd.Index(names)) >= 0)
