@@ -15,7 +15,7 @@ from persgp_core.reading.choices import CASE, CONTROL
 from persgp_core.reading.gene_set_files import BUNDLED
 from persgp_core.results.patients import PatientProfile
 from persgp_core.settings import Window
-from persgp_core.study.matching import match_quality
+from persgp_core.study.matching import count_poor
 from persgp_core.study.records import Study
 
 _MOST_NAMED_SETS = 5
@@ -32,8 +32,7 @@ def study_sentence(study: Study) -> str:
     if not study.pairs:
         return f"{sentence}, sampled from {span}."
     paired, pairs = {name for pair in study.pairs for name in pair.subjects}, counted(len(study.pairs), "pair")
-    quality = match_quality(study.samples, study.pairs, study.matched_on or ())
-    if study.matched_on is not None and (poor := quality["pair"][quality["match"] == "poor"].nunique()):
+    if study.matched_on is not None and (poor := count_poor(study.samples, study.pairs, study.matched_on)):
         pairs += f", {poor} of them poorly matched"
     if len(paired) == len(study.subjects):
         return f"{sentence}, sampled from {span}, in {pairs}."

@@ -75,8 +75,12 @@ def _against_controls(analysis: Analysis) -> list[str]:
 
 def _collections(analysis: Analysis) -> str:
     names = list(analysis.gene_sets.collections.unique())
-    sources = ["MSigDB v7.5.1, Liberzon et al. 2015"] * bool(set(names) & set(MSIGDB.values()))
-    return "; ".join([listing(names, 99), *sources, *["Li et al. 2014"] * (BUNDLED["blood_modules"] in names)])
+    parts = [listing(names, 99)]
+    if set(names) & set(MSIGDB.values()):
+        parts.append("MSigDB v7.5.1, Liberzon et al. 2015")
+    if BUNDLED["blood_modules"] in names:
+        parts.append("Li et al. 2014")
+    return "; ".join(parts)
 
 
 def references_of(paragraph: str) -> list[str]:

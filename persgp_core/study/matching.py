@@ -99,19 +99,22 @@ def matching_doubts(
     samples: pd.DataFrame, pairs: Sequence[Pair], covariates: Sequence[str], controls_per_case: int
 ) -> list[str]:
     """Of proposed pairs that are tied or poor."""
-    made, others = (
-        [pair for pair in pairs if pair.controls],
-        proposed_pairs(samples, covariates, controls_per_case, pairs),
-    )
-    tied, quality = len(set(made) - set(others)), match_quality(samples, made, covariates)
-    poor = quality["pair"][quality["match"] == "poor"].nunique()
-    doubts = [f"{tied} could as well have had another control"] * bool(tied) + [f"{poor} match poorly"] * bool(poor)
+    made, doubts = [pair for pair in pairs if pair.controls], []
+    if tied := len(set(made) - set(proposed_pairs(samples, covariates, controls_per_case, pairs))):
+        doubts.append(f"{tied} could as well have had another control")
+    if poor := count_poor(samples, made, covariates):
+        doubts.append(f"{poor} match poorly")
     if not doubts:
         return []
     return [
         f"Of the {len(made)} proposed pairs, {' and '.join(doubts)}. The paper's list can change a lot with the "
         "pairing; the test against controls needs none."
     ]
+
+
+def count_poor(samples: pd.DataFrame, pairs: Sequence[Pair], covariates: Sequence[str]) -> int:
+    quality = match_quality(samples, pairs, covariates)
+    return int(quality["pair"][quality["match"] == "poor"].nunique())
 
 
 def match_quality(samples: pd.DataFrame, pairs: Sequence[Pair], covariates: Sequence[str]) -> pd.DataFrame:
