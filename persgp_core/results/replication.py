@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from persgp_core.controls.tables import OWN_GENES
+from persgp_core.controls.tables import OWN_GENES, SAME_GENES
 from persgp_core.errors import InputError, counted, listing
 from persgp_core.pathways.hits import CONTROLS, FDR_OF, PAPER
 from persgp_core.reading.formats import read_table
@@ -22,6 +22,7 @@ _COLUMNS = {
     "log2_difference": ("log2difference", "nes", "logfc", "log2foldchange", "es"),
 }
 FEWEST_SHARED = 5
+_REAL_SHIFT = 0.1  # log2
 REPLICATES, OPPOSITE, FAILS, UNTESTED = "replicates", "opposite direction", "does not pass", "not tested there"
 
 
@@ -96,8 +97,10 @@ def replication(
         )
     if themes is None:
         themes = mine.index[mine["fdr"] <= fdr].to_series()
-    # Where each case moves its own genes, either way, the set as a whole has no direction.
-    directed = pathways.get("pattern", pd.Series("", pathways.index)) != OWN_GENES
+    # Where single genes move, either way, the set as a whole has no direction unless its mean really shifts.
+    patterns = pathways.get("pattern", pd.Series("", pathways.index))
+    shifts = np.minimum(mine["log2_difference"].abs(), theirs["log2_difference"].abs()) >= _REAL_SHIFT
+    directed = (patterns != OWN_GENES) & ((patterns != SAME_GENES) | shifts)
     opposite = directed & (mine["log2_difference"] * theirs["log2_difference"] < 0)
     passes = theirs["fdr"] <= fdr
     hits = pd.DataFrame(

@@ -99,6 +99,12 @@ def test_a_theme_of_genotype_genes_is_flagged_and_they_can_be_left_out():
     assert set(study.features) - set(pg.revise(study, genotype_genes=False).features) == set(genotype)
 
 
+@pytest.mark.parametrize(("shift", "verdict"), [(0.03, "replicates"), (0.5, "opposite direction")])
+def test_genes_that_move_either_way_have_a_direction_only_if_their_mean_shifts(shift, verdict):
+    mine = pd.DataFrame({"p": 1e-4, "pattern": "same genes", "log2_difference": shift}, list("ABCDE"))
+    assert set(pg.replication(mine, mine.assign(log2_difference=-shift)).themes["verdict"]) == {verdict}
+
+
 def test_replication_can_fail(flu):
     mine, themes = flu.pathways(), pg.pathway_themes(flu)["theme"]
     assert set(pg.replication(mine, mine, themes).themes["verdict"]) == {"replicates"}
