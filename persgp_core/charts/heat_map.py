@@ -49,7 +49,7 @@ def pathway_heat_map(
     named = len(values) <= MOST_NAMED_ROWS
     step = max(min(440 // len(names), 44), 9)
     upright = 8 * max(map(len, names)) <= step + 4
-    axis = alt.Axis(labelAngle=0 if upright else -90, labelOverlap="greedy")
+    axis = alt.Axis(labelAngle=0 if upright else -90, labelOverlap="greedy", labelSeparation=3 * upright)
     if controls_from is not None:
         is_control = f"indexof(domain('x'), datum.value) >= {controls_from}"
         axis.labelColor = alt.ExprRef(f"{is_control} ? '{CONTROL_COLOUR}' : '{CASE_COLOUR}'")

@@ -91,6 +91,8 @@ def test_each_chart_is_valid_and_draws_its_data(small, name):
     [
         ("HALLMARK_IL6_JAK_STAT3_SIGNALING", "IL6 JAK STAT3 signaling (Hallmark)"),
         ("GOBP_RRNA_PROCESSING", "rRNA processing (GO)"),
+        ("GOBP_RESPONSE_TO_CAMP", "Response to cAMP (GO)"),
+        ("REACTOME_DEFECTIVE_CFTR_CAUSES_CYSTIC_FIBROSIS", "Defective CFTR causes cystic fibrosis (Reactome)"),
         ("my_set <b>", "my_set <b>"),
     ],
 )
