@@ -1,6 +1,5 @@
 """What do I show tomorrow?"""
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -13,7 +12,7 @@ from pages.shared.controls import bound, option
 from pages.shared.display import download, draw_chart
 from pages.shared.navigation import go_to
 from pages.shared.results import findings, loaded_analysis
-from pages.shared.text import caution, headline, label, remark
+from pages.shared.text import caution, headline, label, paragraph, remark
 from pages.shared.workspace import current_workspace
 from persgp_core.analysis import Analysis
 from persgp_core.errors import counted
@@ -27,11 +26,10 @@ from persgp_core.sharing.workbook import excel_workbook
 
 workspace, analysis = current_workspace(), loaded_analysis()
 _PER_PAGE = 12
-_LAST_EDIT = 0.6  # seconds; the click that asks for a file also sends the text just typed, which must arrive first
 
 
 def as_on_screen(make: Callable[[Analysis, tuple[Pin, ...]], bytes]) -> bytes:
-    time.sleep(_LAST_EDIT)
+    """The click also sends the text just typed, and page.js holds it back until that has arrived."""
     return make(workspace.analysis or analysis, workspace.pins)
 
 
@@ -47,7 +45,7 @@ def exports() -> None:
         "workbook": ("Tables", f"{name}.xlsx", excel_workbook, "An Excel workbook"),
         "project": ("Save project", project_file_name(analysis), project_file, "It holds your measurements too"),
     }
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, key="exports"):
         if st.button("Present", type="primary", icon=":material/slideshow:"):
             go_to("present")
         for key, (title, file_name, make, tip) in files.items():
@@ -72,6 +70,7 @@ def pin_editor(pins: list[Pin], index: int) -> None:
         bound(st.text_input, f"Title {index + 1}", f"title-{pin.identity}", pin.title, lambda new: change(title=new))
         bound(st.text_area, f"Note {index + 1}", f"note-{pin.identity}", pin.note, lambda new: change(note=new))
         remark(pin.context)
+        paragraph("received", pin.title + pin.note)
         if warning := pin.warning(analysis):
             caution(warning)
         with st.container(horizontal=True):

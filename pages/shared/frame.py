@@ -41,6 +41,7 @@ def page_frame(title: str) -> Iterator[None]:
     st.html(f"<style>{_STYLE}</style>")
     with st.container(key="script"):
         st.html(f"<script>{_SCRIPT}</script>", unsafe_allow_javascript=True)
+        st.button("Refresh", key="refresh")
     with st.sidebar:
         with st.container(key="menu", gap=None):
             menu(len(workspace.pins))

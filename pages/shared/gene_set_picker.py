@@ -26,8 +26,7 @@ def gene_set_picker(gene_sets: GeneSets, key: str, change: Callable[[GeneSets], 
         if not titles and not added:
             raise InputError("Keep at least one collection of gene sets. Add the new one before you remove the last.")
         kept = [gene_sets.of_collections([title]) if title in chosen else bundled[title] for title in titles]
-        taken = [*dict.fromkeys([*bundled, *chosen])]
-        names = numbered(pd.Series([*taken, *(own.collections[0] for own in added)], dtype="str"))[len(taken) :]
+        names = unused([own.collections[0] for own in added])
         change(load_gene_sets(*kept, *(own.called(name) for own, name in zip(added, names, strict=True))))
 
     def add_files() -> None:
@@ -36,10 +35,12 @@ def gene_set_picker(gene_sets: GeneSets, key: str, change: Callable[[GeneSets], 
         choose(chosen, *(load_gene_sets(File(own.name, own.getvalue())) for own in st.session_state[uploads]))
 
     def add_list() -> None:
-        choose(chosen, pasted_sets(st.session_state[f"{key}-pasted"], unused(st.session_state[f"{key}-name"])))
+        (name,) = unused([st.session_state[f"{key}-name"].strip() or "My genes"])
+        choose(chosen, pasted_sets(st.session_state[f"{key}-pasted"], name))
 
-    def unused(name: str) -> str:
-        return str(numbered(pd.Series([*dict.fromkeys([*bundled, *chosen]), name.strip() or "My genes"])).iloc[-1])
+    def unused(names: list[str]) -> list[str]:
+        taken = [*dict.fromkeys([*bundled, *chosen])]
+        return list(numbered(pd.Series([*taken, *names], dtype="str"))[len(taken) :])
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         bound(st.multiselect, "Gene sets", f"{key}-collections", chosen, choose, options=sorted({*bundled, *chosen}))

@@ -10,14 +10,48 @@ if (!window.persgpIsWatching) {
     else if (wasLost) location.reload();
   }).observe(document.body, { subtree: true, attributeFilter: ["data-test-connection-state"] });
 
-  // A note is sent whenever the typing pauses, so that it survives a reload.
+  // A title or a note is sent whenever the typing pauses, and on leaving, so that it survives a reload.
   let pause;
+  const send = (field) => {
+    if (!field.matches('[class*="st-key-finding-"] :is(input, textarea)')) return;
+    field.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", keyCode: 13, ctrlKey: true, bubbles: true }));
+  };
   document.addEventListener("input", ({ target }) => {
-    if (!target.matches('[class*="st-key-note-"] textarea')) return;
     clearTimeout(pause);
-    const send = new KeyboardEvent("keydown", { key: "Enter", keyCode: 13, ctrlKey: true, bubbles: true });
-    pause = setTimeout(() => target.dispatchEvent(send), 500);
+    pause = setTimeout(send, 500, target);
   });
+  window.addEventListener("beforeunload", () => send(document.activeElement));
+
+  // A file is made from what the server has, so a click waits until the server echoes the text on the screen.
+  const letters = (text) => text.replace(/[^\p{L}\p{N}\p{P}]/gu, "");
+  const isUnsent = (finding) => {
+    const typed = [...finding.querySelectorAll("input, textarea")].map((field) => field.value).join("");
+    const echo = finding.querySelector("p.received");
+    return echo !== null && letters(typed) !== letters(echo.textContent);
+  };
+  const anyUnsent = () => [...document.querySelectorAll('[class*="st-key-finding-"]')].some(isUnsent);
+  let waiting;
+  document.addEventListener("click", (event) => {
+    const holder = event.target.closest('.st-key-exports [class*="st-key-"]');
+    if (!holder || !anyUnsent()) return;
+    event.stopPropagation();
+    const key = [...holder.classList].find((name) => name.startsWith("st-key-"));
+    clearInterval(waiting);
+    waiting = setInterval(() => {
+      if (anyUnsent()) return;
+      clearInterval(waiting);
+      document.querySelector(`.${key} button`)?.click();
+    }, 50);
+  }, true);
+
+  // A download that fails starts no run, so its reason would wait for the next click.
+  const failures = new WeakSet();
+  new MutationObserver(() => {
+    for (const failure of document.querySelectorAll('[data-testid="stDownloadButtonError"]')) {
+      if (!failures.has(failure)) document.querySelector(".st-key-refresh button").click();
+      failures.add(failure);
+    }
+  }).observe(document.body, { subtree: true, childList: true });
 
   // After the first click of a double-click, the next item's button may have moved under the pointer.
   document.addEventListener("click", (event) => {

@@ -130,7 +130,9 @@ def _uploader(draft: dict[str, Any], role: str, title: str, tip: str) -> None:
 
     place, several = st.container(), _ONE_FILE
     if role == "expression":
-        several = st.pills("Its form", list(_FORMS), default=_ONE_FILE, required=True, label_visibility="collapsed")
+        several = st.pills(
+            "Its form", list(_FORMS), default=_ONE_FILE, required=True, label_visibility="collapsed", wrap=True
+        )
     with place:
         file = kept_upload(draft, role, title, tip, forget_corrections, _FORMS[several])
     if isinstance(file, File) and is_workbook(file):
