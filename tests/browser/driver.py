@@ -110,11 +110,14 @@ class Tab:
             .first
         )
 
-    def choose(self, label, option):
+    def choose(self, label, option, typed=False):
+        """A long list shows an option only once it is `typed`."""
         box = self.page.get_by_role("combobox", name=label).first
         box.scroll_into_view_if_needed()
         self.page.wait_for_timeout(200)  # a scroll that arrives late would close the list
         box.click()
+        if typed:
+            box.press_sequentially(option)
         self.page.get_by_role("option", name=option, exact=True).click()
         self.page.evaluate("document.activeElement.blur()")
         return self.settle()

@@ -2,13 +2,17 @@
 
 import subprocess
 import sys
+from dataclasses import replace
+from itertools import cycle
 
 import pandas as pd
 import pptx
 from playwright.sync_api import expect
 
 import persgp_core as pg
+from persgp_core.sharing.pins import pin_of
 from tests.browser.driver import Server, Tab
+from tests.charts.test_charts import FIGURES
 from tests.study.test_adjustment import batched
 
 
@@ -29,8 +33,8 @@ def test_a_click_takes_the_text_just_typed_and_can_be_undone(tab):
     type_into(tab, "Note 1", "typed in a hurry")
     assert "typed in a hurry" in pptx.Presentation(tab.download("Slides")).slides[1].notes_slide.notes_text_frame.text
     type_into(tab, "Note 2", "never left")
-    tab.page.wait_for_timeout(1500)
     tab.page.reload()
+    tab.shows("pinned findings")
     expect(tab.settle().page.get_by_label("Note 2")).to_have_value("never left")
     pins = tab.page.locator("textarea").count()
     tab.control("Remove").dblclick(delay=150)
@@ -50,23 +54,31 @@ def test_a_second_tab_has_its_own_work_and_a_second_list_its_own_name(tab):
     tab.go("Pathways").shows("Simulated")
 
 
-def test_every_default_slide_is_drawn_large_and_the_keys_turn_pages(tab):
-    tab.open_sample().go("Report")
-    for mark in tab.page.locator(".marks").all():
-        assert mark.bounding_box()["width"] > 200
-    count = tab.page.locator("textarea").count()
+def test_every_kind_of_chart_is_drawn_large_and_the_keys_turn_pages(tab, small, tmp_path):
+    def assert_drawn(box, least, name):
+        drawn = box.locator(".marks > g").bounding_box()
+        assert max(drawn["width"] / 1280, drawn["height"] / 720) > least, name
+        marks = box.locator(".role-mark").evaluate_all("all => all.map(own => own.getBoundingClientRect().width)")
+        assert max(marks) > 0.15 * drawn["width"], name
+
+    pins = [pin_of(small, draw(small), "A long note. " * 40 * (name == "people")) for name, draw in FIGURES.items()]
+    pins = [replace(pin, title=name, figure=pin.figure.pages()[0]) for pin, name in zip(pins, FIGURES, strict=True)]
+    pg.save_project(tmp_path / "all.persgp", small, pins)
+    tab.visit().upload("project", tmp_path / "all.persgp").go("Report")
+    for place, name in enumerate(FIGURES):
+        if place and place % 12 == 0:
+            tab.choose("Findings shown", f"Findings {place + 1} to {min(place + 12, len(pins))}")
+        assert_drawn(tab.page.locator(f".st-key-thumbnail-{place}"), 0.25, name)
     tab.click("Present")
-    for slide, key in zip(range(1, count + 1), ["ArrowRight", "PageDown", " "] * count, strict=False):
-        tab.shows(f"{slide} of {count}").settle()
-        drawn = tab.page.locator(".st-key-slide .marks > g").bounding_box()
-        assert max(drawn["width"] / 1280, drawn["height"] / 720) > 0.55, slide
-        for cells in tab.page.locator(".st-key-slide .role-mark.mark-rect").all()[:1]:
-            assert cells.bounding_box()["width"] > 50, slide
-        if slide == 2:
+    for name, key in zip(FIGURES, cycle(["ArrowRight", "PageDown", " "])):
+        expect(tab.page.locator("p.slide-title")).to_have_text(name)
+        assert_drawn(tab.settle().page.locator(".st-key-slide"), 0.55, name)
+        if name == "themes, paper":
             tab.page.get_by_test_id("stSlider").last.click()
-        tab.settle().page.keyboard.press(key)
+            tab.settle()
+        tab.page.keyboard.press(key)
     tab.page.keyboard.press("Home")
-    tab.shows(f"1 of {count}").page.keyboard.press("Escape")
+    tab.shows(f"1 of {len(pins)}").page.keyboard.press("Escape")
     expect(tab.page.locator("h1")).to_have_text("Report")
 
 
@@ -123,3 +135,53 @@ def test_a_busy_server_changes_no_setting(browser, server, tab):
         for hog in hogs:
             hog.kill()
             hog.wait()
+
+
+def test_own_gene_sets_keep_their_names_and_a_bad_file_blocks_nothing(tab, tmp_path):
+    def chosen():
+        return tab.page.locator(".st-key-open-collections [data-tag]").all_inner_texts()
+
+    genes = "\t".join(pg.open_sample("simulated").study.genes.unique()[:9])
+    (tmp_path / "Reactome.gmt").write_text(f"MINE\tna\t{genes}\n")
+    (tmp_path / "Other.gmt").write_text(f"OTHER\tna\t{genes}\n")
+    (tmp_path / "bad.json").write_text("[1, 2]")
+    tab.open_sample("simulated").go("Data").click("Add your own").upload("open-files", tmp_path / "bad.json")
+    tab.shows("bad.json").upload("open-files", tmp_path / "Reactome.gmt")
+    assert chosen() == ["Hallmark", "Reactome", "Reactome (2)"]
+    tab.page.keyboard.press("Escape")
+    tab.page.get_by_label("Remove Reactome (2)").click()
+    tab.settle().click("Add your own").upload("open-files", tmp_path / "Other.gmt")
+    assert chosen() == ["Hallmark", "Other", "Reactome"]
+
+
+def test_edited_and_left_out_pairs_outlast_other_choices(tab):
+    def pairs():
+        return list(pd.read_csv(tab.download("CSV", "table-matches"))["pair"])
+
+    tab.open_sample("simulated").go("Pairs and windows").choose("Leave out", "P6", typed=True)
+    tab.shows("5 pairs compared").settle().page.keyboard.press("Escape")
+    grid = tab.page.locator(".dvn-scroller").first
+    grid.dblclick(position={"x": 80, "y": 52})
+    tab.page.locator("#portal textarea").fill("First")
+    tab.page.keyboard.press("Enter")
+    tab.settle().click("Apply pairs")
+    for design in ("All controls", "Its matched controls"):
+        tab.choose("Compare each case with", design)
+    tab.page.get_by_label("Remove P6").click()
+    tab.settle()
+    assert sorted(pairs()) == ["First", "P2", "P3", "P4", "P5", "P6"]
+
+
+def test_deleting_a_kept_study_leaves_the_open_one(tab):
+    def row(name):
+        return tab.page.get_by_test_id("stHorizontalBlock").filter(has_text=f"{name}, 0 pins")
+
+    tab.open_sample("simulated").go("Data").click("Open another").click("Open tuberculosis study")
+    tab.go("Data").click("What is kept on this computer")
+    row("Simulated study").get_by_role("button", name="Open").click()
+    tab.settle()
+    expect(row("Simulated study")).to_contain_text("open here")
+    row("Gambian TB study").get_by_role("button", name="Delete").click()
+    tab.click("Yes, delete it")
+    expect(row("Gambian TB study")).to_have_count(0)
+    expect(tab.page.locator(".st-key-study")).to_contain_text("Simulated study")
