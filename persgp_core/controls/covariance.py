@@ -1,90 +1,182 @@
-"""What the likelihood needs of V = I + a 11' + c K_i, for many (a, c) and any pattern of missing values.
+"""Products x' V^-1 y under V = I + a 11' + c K_i, for many (a, c) and any pattern of missing values.
 
-A *cell* is a subject with one pattern of observed visits. Its F_i' F_i = E diag(lam) E' is decomposed once. With
-T = E' F_i', Woodbury's and Sherman and Morrison's identities give
+With K_i = F F' at one person's observed visits, Woodbury's and Sherman and Morrison's identities give
 
-    W = (I + c K_i)^-1 = I - T' diag(c / (1 + c lam)) T,    V^-1 = W - h (W1)(W1)',    h = a / (1 + a 1'W1).
+    W = (I + c K_i)^-1 = I - c F (I + c F'F)^-1 F',    V^-1 = W - h (W1)(W1)',    h = a / (1 + a 1'W1).
 
-Axes are P cells, V visits, R rank, C choices of (a, c), and r columns of Phi.
+F'F is diagonal where nothing is missing, and is otherwise rotated to be tridiagonal. So I + c F'F = L D L' takes one
+pass for each c, and x'Wy = x'y - sum_k (c / D_k) (L^-1 F'x)_k (L^-1 F'y)_k.
+
+Every innermost loop runs over a strip of genes, each with its own gaps, which the processor takes 8 or 16 at a time.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from persgp_core.controls.visits import Visits
-from persgp_core.runtime.arrays import Floats, Ints, missing_patterns
-from persgp_core.runtime.kernels import compiled
+from persgp_core.runtime.arrays import Floats, Ints
+from persgp_core.runtime.elementary import log
+from persgp_core.runtime.kernels import aligned_rows, compiled
+
+STRIP = 128
+RESIDUAL, ONES, SHAPES = range(3)  # the vectors x and y; from SHAPES on, the columns of Phi
+ZERO, ONE = np.float32(0), np.float32(1)
+_FACTORS_PER_LOG = 4  # their product cannot overflow
 
 
-@dataclass(frozen=True)
-class Covariances:
-    rotation: Floats  # (P, R, V): T
-    gain: Floats  # (P, R, C): c / (1 + c lam)
-    level: Floats  # (P, V, C): root(h) W1
-    log_determinant: Floats  # (P, C)
-    shapes: Floats  # (P, V, r): Phi at the observed visits
+class Layout(NamedTuple):
+    """What the genes share."""
 
-    @classmethod
-    def of(cls, visits: Visits, subjects: Ints, observed: Floats, a: Floats, c: Floats) -> "Covariances":
-        """For the cells of these `subjects`, whose `observed` (P, V) holds 1 or 0."""
-        factor = visits.own_factor[subjects] * observed[..., None]
-        eigenvalues, vectors = np.linalg.eigh(factor.mT @ factor)
-        rotation = np.ascontiguousarray((factor @ vectors).mT)
-        growth = 1 + np.maximum(eigenvalues, 0)[..., None] * c
-        gain = c / growth
-        w_one = observed[..., None] - rotation.mT @ (gain * rotation.sum(axis=2, keepdims=True))
-        lift = 1 + a * w_one.sum(axis=1)
-        log_determinant = np.log(growth).sum(axis=1) + np.log(lift)
-        shapes = visits.shapes[subjects] * observed[..., None]
-        return cls(rotation, gain, w_one * np.sqrt(a / lift)[:, None], log_determinant, shapes)
-
-    def squares(self, cells: Ints, residuals: Floats) -> Floats:
-        """(G, n, C): r' V^-1 r."""
-        return _squares(self.rotation, self.gain, self.level, cells, residuals)
-
-    def solved_shapes(self) -> Floats:
-        """(P, C, r, V): Phi' V^-1."""
-        shapes, level = self.shapes.mT[:, None], self.level.mT[:, :, None]
-        smooth = (shapes @ self.rotation.mT[:, None] * self.gain.mT[:, :, None]) @ self.rotation[:, None]
-        solved: Floats = shapes - smooth - (shapes @ level.mT) * level
-        return solved
+    starts: Ints
+    ranks: Ints
+    vectors: int
+    columns: Floats  # (samples, vectors + rank): the vectors, with the residual's left empty, then F
 
 
-def cells_of(residuals: Floats) -> tuple[Ints, Floats, Ints]:
-    """Each distinct cell's subject and observed visits, and the cell of each gene and subject (G, n)."""
-    genes, subjects, visits = residuals.shape
-    observed = ~np.isnan(residuals)
-    if (observed == observed[0]).all():
-        return np.arange(subjects), observed[0].astype(float), np.tile(np.arange(subjects), (genes, 1))
-    patterns, pattern_of = missing_patterns(observed.reshape(-1, visits).T)
-    codes = pattern_of.reshape(genes, subjects) * subjects + np.arange(subjects)
-    distinct, cells = np.unique(codes, return_inverse=True)
-    return distinct % subjects, patterns[distinct // subjects].astype(float), cells
+class Workspace(NamedTuple):
+    """The last axis is the strip. Only the upper triangles are kept."""
+
+    cross: Floats  # the products of the columns over the observed visits
+    solved: Floats  # (vectors, vectors): x'Wy
+    log_determinant: Floats  # of I + c K_i
+    forward: Floats  # (1 + rank, vectors): L^-1 F'x, after a row of zeros
+    gain: Floats  # (1 + rank): c / D_k, the same
+    spare: Floats
+
+
+def layout_of(visits: Visits, with_shapes: bool = False) -> Layout:
+    vectors = np.tile([0, 1], (len(visits.factor), 1))
+    if with_shapes:
+        vectors = np.hstack([vectors, visits.shapes])
+    columns = np.ascontiguousarray(np.hstack([vectors, visits.own_factor]), dtype=np.float32)
+    return Layout(visits.starts, visits.ranks, vectors.shape[1], columns)
 
 
 @compiled
-def _squares(rotation: Floats, gain: Floats, level: Floats, cells: Ints, residuals: Floats) -> Floats:
-    genes, subjects, visits = residuals.shape
-    choices = gain.shape[2]
-    squares = np.empty((genes, subjects, choices))
-    r, along_level = np.empty(visits), np.empty(choices)
-    for gene in range(genes):
-        for subject in range(subjects):
-            cell, square, total = cells[gene, subject], squares[gene, subject], 0.0
-            along_level[:] = 0
-            for visit in range(visits):
-                value = residuals[gene, subject, visit]
-                r[visit] = value = 0.0 if np.isnan(value) else value
-                total += value * value
-                for choice in range(choices):
-                    along_level[choice] += level[cell, visit, choice] * value
-            for choice in range(choices):
-                square[choice] = total - along_level[choice] ** 2
-            for component in range(rotation.shape[1]):
-                rotated = 0.0
-                for visit in range(visits):
-                    rotated += rotation[cell, component, visit] * r[visit]
-                for choice in range(choices):
-                    square[choice] -= gain[cell, component, choice] * rotated * rotated
-    return squares
+def strips(rows: int) -> Floats:
+    space = aligned_rows(rows, STRIP, np.float32)
+    space[:] = 0
+    return space
+
+
+@compiled
+def workspace(layout: Layout) -> Workspace:
+    size, vectors = layout.columns.shape[1], layout.vectors
+    rank = size - vectors
+    return Workspace(
+        strips(size * size).reshape(size, size, STRIP),
+        strips(vectors * vectors).reshape(vectors, vectors, STRIP),
+        strips(1)[0],
+        strips((1 + rank) * vectors).reshape(1 + rank, vectors, STRIP),
+        strips(1 + rank),
+        strips(2),
+    )
+
+
+@compiled
+def load(layout: Layout, subject: int, residuals: Floats, first_gene: int, work: Workspace) -> None:
+    """Fill `cross` for a subject and a strip of `residuals` (samples, genes)."""
+    columns, cross, size = layout.columns, work.cross, layout.vectors + layout.ranks[subject]
+    visits = range(layout.starts[subject], layout.starts[subject + 1])
+    for one in range(size):
+        for other in range(one, size):
+            product = ZERO
+            for visit in visits:
+                product += columns[visit, one] * columns[visit, other]
+            for i in range(STRIP):
+                cross[one, other, i] = product
+    r, missing, has_gaps = work.spare[0], work.spare[1], False
+    for visit in visits:
+        gaps = ZERO
+        for i in range(min(STRIP, residuals.shape[1] - first_gene)):
+            value = residuals[visit, np.uint64(first_gene + i)]
+            r[i], missing[i] = (ZERO, ONE) if np.isnan(value) else (value, ZERO)
+            gaps += missing[i]
+        for i in range(STRIP):
+            cross[RESIDUAL, RESIDUAL, i] += r[i] * r[i]
+        for one in range(ONES, size):
+            entry = columns[visit, one]
+            for i in range(STRIP):
+                cross[RESIDUAL, one, i] += entry * r[i]
+            for other in range(one, size if gaps else 0):
+                product = entry * columns[visit, other]
+                for i in range(STRIP):
+                    cross[one, other, i] -= product * missing[i]
+        has_gaps |= gaps > 0
+    if has_gaps:
+        _make_tridiagonal(cross, layout.vectors, size, work.spare[0], work.spare[1])
+
+
+@compiled
+def _make_tridiagonal(cross: Floats, vectors: int, size: int, cosine: Floats, sine: Floats) -> None:
+    """Givens's rotations of the columns of F, which leave F F' as it is."""
+    for row in range(vectors, size - 2):
+        for q in range(size - 1, row + 1, -1):
+            p = q - 1
+            for i in range(STRIP):
+                kept, zeroed = cross[row, p, i], cross[row, q, i]
+                square = kept * kept + zeroed * zeroed
+                scale = ONE / np.sqrt(square)
+                c, s = (kept * scale, zeroed * scale) if square > np.float32(1e-24) else (ONE, ZERO)
+                pp, pq, qq = cross[p, p, i], cross[p, q, i], cross[q, q, i]
+                cross[p, p, i] = c * c * pp + (c + c) * s * pq + s * s * qq
+                cross[q, q, i] = s * s * pp - (c + c) * s * pq + c * c * qq
+                cross[p, q, i] = c * s * (qq - pp) + (c * c - s * s) * pq
+                cosine[i], sine[i] = c, s
+            for other in range(p):
+                if other < vectors or other >= row:
+                    for i in range(STRIP):
+                        x, y = cross[other, p, i], cross[other, q, i]
+                        cross[other, p, i], cross[other, q, i] = (
+                            cosine[i] * x + sine[i] * y,
+                            cosine[i] * y - sine[i] * x,
+                        )
+            for other in range(q + 1, size):
+                for i in range(STRIP):
+                    x, y = cross[p, other, i], cross[q, other, i]
+                    cross[p, other, i], cross[q, other, i] = cosine[i] * x + sine[i] * y, cosine[i] * y - sine[i] * x
+
+
+@compiled
+def solve(layout: Layout, subject: int, c: np.float32, work: Workspace) -> None:
+    """Fill `solved` and `log_determinant` for the subject that is loaded."""
+    cross, solved, log_determinant, forward, gain, spare = work
+    vectors, rank, product = layout.vectors, layout.ranks[subject] if c else 0, spare[0]
+    for one in range(vectors):
+        for other in range(one, vectors):
+            for i in range(STRIP):
+                solved[one, other, i] = cross[one, other, i]
+    for i in range(STRIP):
+        log_determinant[i], product[i] = ZERO, ONE
+    for k in range(rank):
+        at = vectors + k
+        for i in range(STRIP):
+            below = cross[at - 1, at, i] * gain[k, i]
+            pivot = max(ONE + c * (cross[at, at, i] - below * cross[at - 1, at, i]), ONE)
+            gain[k + 1, i] = c / pivot
+            product[i] *= pivot
+        for other in range(vectors):
+            for i in range(STRIP):
+                value = cross[other, at, i] - cross[at - 1, at, i] * gain[k, i] * forward[k, other, i]
+                forward[k + 1, other, i] = value
+                solved[other, other, i] -= gain[k + 1, i] * value * value
+            for one in range(other):
+                for i in range(STRIP):
+                    solved[one, other, i] -= gain[k + 1, i] * forward[k + 1, one, i] * forward[k + 1, other, i]
+        if (k + 1) % _FACTORS_PER_LOG == 0 or k + 1 == rank:
+            for i in range(STRIP):
+                log_determinant[i] += log(product[i])
+                product[i] = ONE
+
+
+@compiled
+def lift(a: np.float32, ones: np.float32) -> np.float32:
+    """|V| / |I + c K_i| = 1 + a 1'W1."""
+    return np.float32(ONE + a * max(ones, ZERO))
+
+
+@compiled
+def with_level(xy: np.float32, x_ones: np.float32, y_ones: np.float32, a: np.float32, ones: np.float32) -> np.float32:
+    """x' V^-1 y, from the products under W."""
+    return np.float32(xy - a / lift(a, ones) * x_ones * y_ones)

@@ -17,12 +17,13 @@ from persgp_core.errors import InputError, counted
 from persgp_core.runtime.arrays import Bools, Floats, Ints
 from persgp_core.runtime.cache import Cache
 from persgp_core.runtime.steps import step, stored_step
-from persgp_core.runtime.work import in_turn
+from persgp_core.runtime.work import in_turn, part_of
 from persgp_core.study.genes import Background
 
 FEWEST_CONTROLS = 3
 BEYOND_Z, FEWEST_GENES = 4.0, 3  # a pathway is beyond the range at this z, if so many of its genes are
 _MOST_FOLDS = 10
+_TASK = "Finding the healthy range"
 _PRIOR_CONTROLS = 4  # the median set's spread counts as this many controls
 _MAD_TO_SD = 1.4826
 _PANEL_SD = 0.15  # a panel's weights are not scaled; this is about their sd over a healthy person's genes
@@ -71,19 +72,23 @@ def check_range(people: People) -> None:
 
 @stored_step
 def own_genes(cache: Cache, participants: Participants) -> OwnGenes:
-    people, values = participants.people, participants.values()
+    people, controls = participants.people, ~participants.people.is_case
     check_range(people)
-    log_bf = np.empty(values.shape[:2], dtype=np.float32)
+    log_bf = np.empty((len(participants.genes.names), len(people.names)), dtype=np.float32)
 
-    def score(scored: Bools) -> None:
-        reference = ~people.is_case & ~scored
-        used = scored | reference
-        variation = learn_variation(values[:, used], people.visits.of_subjects(used), reference[used])
+    def score(scored: Bools, used: Bools, values: Floats, residuals: Floats) -> None:
+        variation = learn_variation(values, people.visits.of_subjects(used), (controls & ~scored)[used], residuals)
         log_bf[:, scored] = own_log_bf(variation, scored[used])
 
-    in_turn("Finding the healthy range", score, _scored_together(people))
+    cases, *folds = _scored_together(people)
+    values = participants.values()
+    with part_of(_TASK, 0, 0.3):
+        score(cases, cases | controls, values, values)
+    values, residuals = participants.values(subjects=controls), values[: people.visits.by_sample(controls).sum()]
+    with part_of(_TASK, 0.3, 1):
+        in_turn(_TASK, lambda fold: score(fold, controls, values, residuals), folds)
     # From the controls alone, so that no case's standing depends on who else is scored.
-    return OwnGenes(log_bf, Strata.of(values[:, ~people.is_case]).indicator)
+    return OwnGenes(log_bf, Strata.of(values).indicator)
 
 
 @step

@@ -9,7 +9,7 @@ import pandas as pd
 from persgp_core.controls.visits import Visits
 from persgp_core.errors import InputError
 from persgp_core.reading.choices import CASE, CONTROL
-from persgp_core.runtime.arrays import Bools, Floats, Ints, observed_mean
+from persgp_core.runtime.arrays import Bools, Floats, Ints, sample_summary
 from persgp_core.runtime.cache import BORROWED, Cache
 from persgp_core.runtime.digest import digest
 from persgp_core.runtime.steps import step
@@ -73,6 +73,15 @@ class People:
     def visits(self) -> Visits:
         return Visits.at(self.times, self.length_scale)
 
+    @property
+    def samples(self) -> Ints:
+        """The study's columns, subject by subject."""
+        return np.asarray(self.columns[self.columns >= 0])
+
+    @property
+    def sample_times(self) -> Floats:
+        return np.asarray(self.times[self.columns >= 0])
+
     def without(self, names: set[str]) -> "People":
         kept = np.array([name not in names for name in self.names])
         left = tuple(name for name in self.names if name not in names)
@@ -94,15 +103,16 @@ class Participants:
     @cached_property
     def confounded_by(self) -> list[str]:
         """The batches that cannot be told from the groups."""
-        samples = self.study.samples.iloc[self.people.columns[self.people.columns >= 0]]
+        samples = self.study.samples.iloc[self.people.samples]
         return confounding_columns(samples, self.study.adjusted_for)
 
-    def values(self, features: Ints | None = None) -> Floats:
-        """(genes, subjects, visits), or the same of other `features`."""
-        rows = self.genes.features if features is None else features
-        values = self.study.values[rows[:, None, None], self.people.columns]
-        values[:, self.people.columns < 0] = np.nan
-        return np.ascontiguousarray(values)
+    def values(self, genes: Ints | slice = slice(None), subjects: Bools | slice = slice(None)) -> Floats:
+        """(samples, genes), as `Visits` describes."""
+        columns, features = self.people.columns[subjects], self.genes.features[genes]
+        values = np.empty((np.count_nonzero(columns >= 0), len(features)), dtype=np.float32)
+        for row, column in zip(values, columns[columns >= 0], strict=True):
+            row[:] = self.study.values[:, column].take(features)
+        return values
 
 
 @step
@@ -110,9 +120,9 @@ def participants(cache: Cache, study: Measurements, people: People, genes: GeneM
     """`genes` maps all the study's features. Only the people's own samples decide, and none of their labels."""
     if not (people.cases and people.controls):
         raise InputError("This window needs a sample of a case and of a control. Widen it.")
-    values = study.values.T[people.columns[people.columns >= 0]]
-    varying = np.fmax.reduce(values) - np.fmin.reduce(values) > 1e-9
-    chosen = brightest_features(genes, np.where(varying, observed_mean(values, axis=0), np.nan)) & varying
+    lowest, means, highest = sample_summary(study.values.T, people.samples)
+    varying = highest - lowest > 1e-9
+    chosen = brightest_features(genes, np.where(varying, means, np.nan)) & varying
     if not chosen.any():
         raise InputError("No gene varies between the samples. Check the matrix.")
     names = pd.Series("", range(len(chosen)), dtype="str")

@@ -6,7 +6,6 @@ import numpy as np
 from scipy import sparse
 from scipy.special import chdtrc, gammaincc
 
-from persgp_core.controls.covariance import Covariances
 from persgp_core.controls.labellings import LABEL, pooled_p
 from persgp_core.controls.set_scores import STRIP, Strata, gene_weights, set_sums
 from persgp_core.controls.shared import shared_log_bf
@@ -78,23 +77,24 @@ def whole_pathway(members: sparse.csr_array, strata: Strata, variation: Variatio
     Centring pushes untouched genes the other way when many rise, so the uncentred activity must differ too, both
     among the labellings and among random genes.
     """
-    visits, scaled = variation.visits, variation.scaled_residuals()
-    by_gene = scaled.reshape(len(scaled), -1)
+    visits, by_gene = variation.visits, variation.scaled_residuals().T
 
-    def activity_p(values: Floats) -> Floats:
-        activities = set_sums(members, values).reshape(-1, *visits.present.shape).astype(float)
-        activities[:, ~visits.present] = np.nan
-        fitted = learn_variation(activities, visits, variation.reference)
+    def activity_p(by_set: Floats) -> Floats:
+        activities = np.ascontiguousarray(by_set.T)
+        fitted = learn_variation(activities, visits, variation.reference, into=activities)
         return pooled_p(shared_log_bf(fitted, labellings, LEAST_LOG_POSTERIOR))
 
+    sums = set_sums(members, by_gene)
     if strata.is_panel:
-        return Look(activity_p(by_gene))
-    centred, unmoved = strata.centred(by_gene), activity_p(by_gene) > _UNCENTRED_LEVEL
-    pooled = activity_p(centred)
-    pooled[unmoved] = 1
-    requirement, uncentred = (
-        _against_random_shifts(members, variation, own, labellings[0]) for own in (centred, by_gene)
+        return Look(activity_p(sums))
+    pooled = activity_p(strata.centred_sums(members, by_gene, sums))
+    pooled[activity_p(sums) > _UNCENTRED_LEVEL] = 1
+    # u = sum_i x_i Phi_i' V_i^-1 r_i, at V = I + 2 11' + K/2
+    contrast = (
+        visits.personal_solve(2, 0.5, visits.shapes) * visits.by_sample(labellings[0] - labellings[0].mean())[:, None]
     )
+    u = by_gene @ contrast.astype(np.float32)
+    requirement, uncentred = (_against_random_shifts(members, own) for own in (strata.centred(u), u))
     return Look(pooled, np.where(uncentred > _UNCENTRED_LEVEL, 1, requirement))
 
 
@@ -109,13 +109,7 @@ def _against_random_weights(members: sparse.csr_array, strata: Strata, weights: 
     return np.asarray(gammaincc(shape, np.maximum(shape + z * np.sqrt(shape), 0)))
 
 
-def _against_random_shifts(members: sparse.csr_array, variation: Variation, by_gene: Floats, is_case: Bools) -> Floats:
-    """z' Cov^-1 z is chi-squared, for z the set's sum of the genes' u over root k, at V = I + 2 11' + K/2."""
-    visits = variation.visits
-    usual = Covariances.of(
-        visits, np.arange(len(is_case)), visits.present.astype(float), np.array([2.0]), np.array([0.5])
-    )
-    contrast = usual.solved_shapes()[:, 0].mT * (is_case - is_case.mean())[:, None, None]
-    u = by_gene @ contrast.reshape(by_gene.shape[1], -1)
+def _against_random_shifts(members: sparse.csr_array, u: Floats) -> Floats:
+    """z' Cov^-1 z is chi-squared, for z the set's sum of the genes' u over root k."""
     z, precision = set_sums(members, u), np.linalg.pinv(np.atleast_2d(np.cov(u.T)), hermitian=True)
     return np.asarray(chdtrc(u.shape[1], np.maximum((z @ precision * z).sum(axis=1), 0)))

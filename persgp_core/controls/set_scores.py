@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from persgp_core.runtime.arrays import Floats, Ints, observed_mean
+from persgp_core.runtime.arrays import Floats, Ints, sample_summary
 from persgp_core.runtime.kernels import aligned_rows, compiled
 from persgp_core.study.strata import SMALLEST_STRATUM, detectability_strata
 
@@ -25,7 +25,8 @@ class Strata:
 
     @classmethod
     def of(cls, values: Floats) -> "Strata":
-        means = observed_mean(values.reshape(len(values), -1), axis=1)
+        """`values` is (samples, genes)."""
+        means = sample_summary(values, np.arange(len(values)))[1]
         labels = detectability_strata(np.nan_to_num(means, nan=float(np.nanmin(means))), np.ones(len(means), dtype=int))
         count = labels.max() + 1 if len(means) >= SMALLEST_STRATUM else 0
         return cls((labels[:, None] == np.arange(count)).astype(np.float32))
@@ -38,6 +39,11 @@ class Strata:
         """(strata, columns)."""
         return np.asarray((self.indicator / self.indicator.sum(axis=0)).T @ by_gene)
 
+    def centred_sums(self, members: sparse.csr_array, by_gene: Floats, sums: Floats) -> Floats:
+        """What the `set_sums` of `by_gene` become if it is centred."""
+        centred: Floats = sums - set_sums(members, self.indicator) @ self.means(by_gene)
+        return centred
+
     def centred(self, by_gene: Floats) -> Floats:
         """(genes, columns), less each stratum's mean; a panel's stay as they are."""
         return by_gene - self.indicator @ self.means(by_gene)
@@ -45,7 +51,7 @@ class Strata:
 
 def set_sums(members: sparse.csr_array, by_gene: Floats) -> Floats:
     """(sets, columns): the sum over each set's k genes, over root k."""
-    return _set_sums(members.indptr, members.indices, np.ascontiguousarray(by_gene, dtype=np.float32))
+    return _set_sums(members.indptr, members.indices, by_gene.astype(np.float32, copy=False))
 
 
 @compiled

@@ -6,148 +6,161 @@ u = sum_i x_i Phi_i' V_i^-1 r_i, a point of the grid gives
     BF = |I + tau J|^(-1/2) (1 - u'(J + I/tau)^-1 u / Q)^(-(4 + N)/2),
 
 and the gene's posterior averages the points. Only u depends on the labelling, so all labellings are one matrix
-product. A *term* is one gene at one point; axes are otherwise as in `covariance`, with L labellings.
+product. A *term* is one gene at one point.
 """
 
 import numpy as np
 
-from persgp_core.controls.covariance import Covariances, cells_of
-from persgp_core.controls.variation import DRIFT, LEVEL, PRIOR_SAMPLES, Variation
+from persgp_core.controls import covariance
+from persgp_core.controls.covariance import ONE, ONES, RESIDUAL, SHAPES, STRIP, Layout, layout_of, strips
+from persgp_core.controls.variation import DRIFT, LEVEL, PRIOR_SAMPLES, Variation, gene_blocks
 from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks
-from persgp_core.runtime.kernels import compiled
+from persgp_core.runtime.elementary import exp, log
+from persgp_core.runtime.kernels import aligned_rows, compiled
 from persgp_core.runtime.work import in_parallel
 
 _TAU = 4 * (1 + DRIFT)
-_SMALLEST_BRACKET = 0.001
-_GENES_AT_ONCE = 16  # their products stay in the processor's cache
+_SMALLEST_BRACKET = np.float32(0.001)
+_PRODUCTS_AT_ONCE = 200_000  # they stay in the processor's cache
+_LANES = 16
 
 
 def shared_log_bf(variation: Variation, labellings: Bools, least_log_posterior: float = -np.inf) -> Floats:
     """(genes, labellings), in natural logs. Points of the grid under `least_log_posterior` are skipped."""
-    x = np.ascontiguousarray((labellings - labellings[0].mean()).T, dtype=np.float32)
-    log_bf = np.empty((len(variation.residuals), len(labellings)), dtype=np.float32)
+    layout, rank = layout_of(variation.visits, with_shapes=True), variation.visits.shapes.shape[1]
+    centred = labellings - labellings[0].mean()
+    # -x gives what x gives, and subjects whose labels always agree count as one.
+    distinct, labelling_of = np.unique(centred * np.sign(centred[:, :1]), axis=0, return_inverse=True)
+    distinct, class_of = np.unique(distinct.T, axis=0, return_inverse=True)
+    x = np.ascontiguousarray(np.pad(distinct, [(0, 0), (0, -distinct.shape[1] % _LANES)]), dtype=np.float32)
+    log_bf, spread = np.empty((len(variation.counts), len(labellings)), dtype=np.float32), np.mean(centred[0] ** 2)
+
+    def score_strip(genes: slice) -> Floats:
+        log_posterior = variation.log_posterior[genes]
+        lanes, points = np.nonzero(log_posterior >= least_log_posterior)
+        loadings, information = _terms(
+            layout, class_of, variation.residuals, genes.start, lanes, points, np.flatnonzero(np.bincount(points))
+        )
+        log_determinants = _whiten(loadings, information, spread, lanes, points, variation.squares[genes])
+        offsets = (log_posterior[lanes, points] - log_determinants / 2).astype(np.float32)
+        powers = ((PRIOR_SAMPLES + variation.counts[genes]) / 2).astype(np.float32)
+        starts = np.searchsorted(lanes, np.arange(len(powers) + 1))
+        averaged = np.empty((len(powers), x.shape[1]), dtype=np.float32)
+        # With many subjects, it is the product that takes the time, and a large one takes less.
+        at_once = _PRODUCTS_AT_ONCE * max(1, len(x) // 50) * len(powers) // (len(lanes) * rank * x.shape[1])
+        for few in blocks(len(powers), at_once):
+            terms = slice(starts[few.start], starts[few.stop])
+            whitened = (loadings[terms].reshape(-1, len(x)) @ x).reshape(-1, rank, x.shape[1])
+            _average(
+                whitened, offsets[terms], powers[few], starts[few.start : few.stop + 1] - terms.start, averaged[few]
+            )
+        return averaged
 
     def score(part: slice) -> None:
-        residuals, log_posterior = variation.residuals[part], variation.log_posterior[part]
-        subjects, observed, cells = cells_of(residuals)
-        covariances = Covariances.of(variation.visits, subjects, observed, LEVEL, DRIFT)
-        solved = covariances.solved_shapes()
-        information = solved @ covariances.shapes[:, None] * float(np.mean(x[:, 0] ** 2))
-        genes, points = np.nonzero(log_posterior >= least_log_posterior)
-        loadings, log_determinants = _whitened_terms(
-            solved, information, cells, residuals, genes, points, _TAU, variation.squares[part]
-        )
-        offsets = (log_posterior[genes, points] - log_determinants / 2).astype(np.float32)
-        powers = ((PRIOR_SAMPLES + variation.counts[part]) / 2).astype(np.float32)
-        starts = np.searchsorted(genes, np.arange(len(residuals) + 1))
-        for few in blocks(len(residuals), _GENES_AT_ONCE * max(1, 1000 // len(labellings))):
-            terms, bounds = slice(starts[few.start], starts[few.stop]), starts[few.start : few.stop + 1]
-            log_bf[part][few] = _averaged(loadings[terms], x, offsets[terms], powers[few], bounds - bounds[0])
+        for first in range(part.start, part.stop, STRIP):
+            genes = slice(first, first + STRIP)
+            np.take(score_strip(genes), labelling_of, axis=1, out=log_bf[genes], mode="clip")
 
-    in_parallel("Shuffling people", score, variation.gene_blocks())
+    in_parallel("Shuffling people", score, gene_blocks(len(log_bf)))
     return log_bf
 
 
-def _averaged(loadings: Floats, x: Floats, offsets: Floats, powers: Floats, starts: Ints) -> Floats:
-    """log sum over each gene's terms of exp(offset) bracket^-power. NumPy's log and exp outrun compiled ones."""
-    whitened = (loadings.reshape(-1, len(x)) @ x).reshape(len(loadings), -1, x.shape[1])
-    terms = _brackets(whitened)
-    peaks = _less_their_peaks(np.log(terms, out=terms), offsets, powers, starts)
-    averaged: Floats = peaks + np.log(_sums(np.exp(terms, out=terms), starts))
-    return averaged
-
-
 @compiled
-def _whitened_terms(
-    solved: Floats,
-    information: Floats,
-    cells: Ints,
-    residuals: Floats,
-    genes: Ints,
-    points: Ints,
-    tau: Floats,
-    squares: Floats,
+def _terms(
+    layout: Layout, class_of: Ints, residuals: Floats, first: int, lanes: Ints, points: Ints, needed: Ints
 ) -> tuple[Floats, Floats]:
-    """Per term: A (r, n) with |A x|^2 = u'(J + I/tau)^-1 u / Q, by Cholesky's factor; and log |I + tau J|."""
-    _, subjects, visits = residuals.shape
-    rank = solved.shape[2]
-    loadings, log_determinants = np.empty((len(genes), rank, subjects), np.float32), np.empty(len(genes))
-    root, u, r = np.empty((rank, rank)), np.empty((rank, subjects)), np.empty((subjects, visits))
-    for term in range(len(genes)):
-        gene, point = genes[term], points[term]
-        if term == 0 or gene != genes[term - 1]:
-            for subject in range(subjects):
-                for visit in range(visits):
-                    value = residuals[gene, subject, visit]
-                    r[subject, visit] = 0.0 if np.isnan(value) else value
-        root[:] = 0
-        for subject in range(subjects):
-            cell = cells[gene, subject]
+    """Phi' V^-1 r as (terms, r, classes of subjects), and the sum of Phi' V^-1 Phi as (points, r, r, strip)."""
+    work, rank, count = covariance.workspace(layout), layout.vectors - SHAPES, len(LEVEL)
+    solved, u = work.solved, strips(count * rank).reshape(count, rank, STRIP)
+    information = strips(count * rank * rank).reshape(count, rank, rank, STRIP)
+    loadings = np.empty((len(lanes), rank, class_of.max() + 1), np.float32)
+    for own in range(loadings.shape[2]):
+        u[:] = 0
+        for subject in range(len(class_of)):
+            if class_of[subject] != own:
+                continue
+            covariance.load(layout, subject, residuals, first, work)
+            for index, point in enumerate(needed):
+                if index == 0 or DRIFT[point] != DRIFT[needed[index - 1]]:
+                    covariance.solve(layout, subject, DRIFT[point], work)
+                a = LEVEL[point]
+                for row in range(rank):
+                    shape = SHAPES + row
+                    for i in range(STRIP):
+                        u[point, row, i] += covariance.with_level(
+                            solved[RESIDUAL, shape, i],
+                            solved[RESIDUAL, ONES, i],
+                            solved[ONES, shape, i],
+                            a,
+                            solved[ONES, ONES, i],
+                        )
+                    for other in range(SHAPES, shape + 1):
+                        for i in range(STRIP):
+                            information[point, row, other - SHAPES, i] += covariance.with_level(
+                                solved[other, shape, i],
+                                solved[ONES, other, i],
+                                solved[ONES, shape, i],
+                                a,
+                                solved[ONES, ONES, i],
+                            )
+        for term in range(len(lanes)):
             for row in range(rank):
-                total = 0.0
-                for visit in range(visits):
-                    total += solved[cell, point, row, visit] * r[subject, visit]
-                u[row, subject] = total
-                for column in range(row + 1):
-                    root[row, column] += information[cell, point, row, column]
-        determinant, scale = 1.0, 1 / np.sqrt(squares[gene, point])
-        for row in range(rank):
-            root[row, row] += 1 / tau[point]
-            for column in range(row + 1):
-                for earlier in range(column):
-                    root[row, column] -= root[row, earlier] * root[column, earlier]
-                if column < row:
-                    root[row, column] /= root[column, column]
-                    for subject in range(subjects):
-                        u[row, subject] -= root[row, column] * u[column, subject]
-            determinant *= tau[point] * root[row, row]
-            root[row, row] = np.sqrt(root[row, row])
-            for subject in range(subjects):
-                u[row, subject] /= root[row, row]
-                loadings[term, row, subject] = u[row, subject] * scale
-        log_determinants[term] = np.log(determinant)
-    return loadings, log_determinants
+                loadings[term, row, own] = u[np.uint64(points[term]), row, np.uint64(lanes[term])]
+    return loadings, information
 
 
 @compiled
-def _brackets(whitened: Floats) -> Floats:
-    terms, rank, width = whitened.shape
-    brackets = np.ones((terms, width), np.float32)
+def _whiten(loadings: Floats, information: Floats, spread: float, lanes: Ints, points: Ints, squares: Floats) -> Floats:
+    """Turn each term's loadings into A, with |A x|^2 = u'(J + I/tau)^-1 u / Q. Returns log |I + tau J|."""
+    terms, rank, classes = loadings.shape
+    root, log_determinants = np.empty((rank, rank)), np.empty(terms)  # Cholesky's factor, with its diagonal inverted
     for term in range(terms):
+        lane, point = lanes[term], points[term]
+        determinant, scale = 1.0, np.float32(1 / np.sqrt(squares[lane, point]))
         for row in range(rank):
-            for i in range(width):
-                brackets[term, i] -= whitened[term, row, i] * whitened[term, row, i]
-        for i in range(width):
-            brackets[term, i] = max(brackets[term, i], np.float32(_SMALLEST_BRACKET))
-    return brackets
+            for own in range(classes):
+                loadings[term, row, own] *= scale
+            for column in range(row + 1):
+                entry = spread * information[point, row, column, lane]
+                for earlier in range(column):
+                    entry -= root[row, earlier] * root[column, earlier]
+                root[row, column] = entry * root[column, column] if column < row else entry
+            pivot = max(root[row, row], 0.0) + 1 / _TAU[point]
+            determinant *= _TAU[point] * pivot
+            root[row, row] = 1 / np.sqrt(pivot)
+            for column in range(row):
+                factor = np.float32(root[row, column])
+                for own in range(classes):
+                    loadings[term, row, own] -= factor * loadings[term, column, own]
+            factor = np.float32(root[row, row])
+            for own in range(classes):
+                loadings[term, row, own] *= factor
+        log_determinants[term] = np.log(determinant)
+    return log_determinants
 
 
 @compiled
-def _less_their_peaks(terms: Floats, offsets: Floats, powers: Floats, starts: Ints) -> Floats:
-    """Turn log brackets into log terms less each gene's largest, which is returned."""
-    width = terms.shape[1]
-    peaks = np.full((len(powers), width), -1e30, np.float32)
+def _average(whitened: Floats, offsets: Floats, powers: Floats, starts: Ints, averaged: Floats) -> None:
+    """log sum over each gene's terms of exp(offset) bracket^-power."""
+    _, rank, width = whitened.shape
+    terms, sums = aligned_rows(len(LEVEL), width, np.float32), aligned_rows(3, width, np.float32)
+    bracket, peak, total = sums[0], sums[1], sums[2]
     for gene in range(len(powers)):
-        peak, power = peaks[gene], powers[gene]
-        for term in range(starts[gene], starts[gene + 1]):
-            row, offset = terms[term], offsets[term]
+        power = powers[gene]
+        for i in range(width):
+            peak[i], total[i], bracket[i] = -1e30, 0, ONE
+        for at in range(starts[gene + 1] - starts[gene]):
+            term = starts[gene] + at
+            for row in range(1, rank):
+                for i in range(width):
+                    bracket[i] -= whitened[term, row, i] * whitened[term, row, i]
+            offset = offsets[term]
             for i in range(width):
-                row[i] = offset - power * row[i]
-                peak[i] = max(peak[i], row[i])
-        for term in range(starts[gene], starts[gene + 1]):
-            row = terms[term]
+                left = max(bracket[i] - whitened[term, 0, i] * whitened[term, 0, i], _SMALLEST_BRACKET)
+                terms[at, i] = value = offset - power * log(left)
+                peak[i], bracket[i] = max(peak[i], value), ONE
+        for at in range(starts[gene + 1] - starts[gene]):
             for i in range(width):
-                row[i] = max(row[i] - peak[i], np.float32(-30))  # subnormal numbers are slow
-    return peaks
-
-
-@compiled
-def _sums(terms: Floats, starts: Ints) -> Floats:
-    sums = np.zeros((len(starts) - 1, terms.shape[1]), np.float32)
-    for gene in range(len(sums)):
-        total = sums[gene]
-        for term in range(starts[gene], starts[gene + 1]):
-            row = terms[term]
-            for i in range(len(row)):
-                total[i] += row[i]
-    return sums
+                total[i] += exp(terms[at, i] - peak[i])
+        for i in range(width):
+            averaged[gene, i] = peak[i] + log(total[i])

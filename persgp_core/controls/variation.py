@@ -12,17 +12,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from persgp_core.controls.covariance import Covariances, cells_of
+from persgp_core.controls import covariance
+from persgp_core.controls.covariance import ONES, RESIDUAL, STRIP, Layout, layout_of
 from persgp_core.controls.trend import Trend
 from persgp_core.controls.visits import Visits
 from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks, log_sum_exp
+from persgp_core.runtime.elementary import log
+from persgp_core.runtime.kernels import compiled
 from persgp_core.runtime.work import in_parallel
 
-LEVEL, DRIFT = (axis.ravel() for axis in np.meshgrid([0, 0.3, 1, 3, 10, 40], [0, 0.3, 1.5, 6]))  # a and b
-USUAL_POINT = int(np.flatnonzero((LEVEL == 1) & (DRIFT == 0.3))[0])
+# a and b
+LEVEL, DRIFT = (axis.ravel().astype(np.float32) for axis in np.meshgrid([0, 0.3, 1, 3, 10, 40], [0, 0.3, 1.5, 6]))
+USUAL_POINT = int(np.flatnonzero((LEVEL == 1) & (np.float32(0.3) == DRIFT))[0])
 PRIOR_SAMPLES = 4
 _LEARNING_ROUNDS = 30
-_BLOCK_VALUES = 60_000
+_GENES_AT_ONCE = 4 * STRIP
 LABEL = "Learning how people differ"
 
 
@@ -32,22 +36,17 @@ class Variation:
 
     visits: Visits
     reference: Bools  # (n)
-    residuals: Floats  # (G, n, V)
-    counts: Ints  # (G): N
+    residuals: Floats  # (N, G)
+    residual_sd: Floats  # (G): in the reference
+    counts: Ints  # (G): the reference's observed samples
     squares: Floats  # (G, C): Q
     log_posterior: Floats  # (G, C)
 
-    def gene_blocks(self) -> list[slice]:
-        return _gene_blocks(self.residuals)
-
-    def residual_sd(self) -> Floats:
-        """Per gene."""
-        squares = np.nansum(self.residuals**2, axis=(1, 2))
-        return np.asarray(np.sqrt(np.maximum(squares / (~np.isnan(self.residuals)).sum(axis=(1, 2)), 1e-24)))
-
     def scaled_residuals(self) -> Floats:
-        """Over each gene's sd, in single precision, and 0 where missing."""
-        return np.nan_to_num((self.residuals / self.residual_sd()[:, None, None]).astype(np.float32), copy=False)
+        """Over each gene's sd, and 0 where missing."""
+        scaled: Floats = self.residuals / self.residual_sd
+        scaled[np.isnan(scaled)] = 0
+        return scaled
 
     def variances(self) -> Floats:
         """Per gene, the posterior mean of s (1 + a + b): the variance of a new person's sample about the trend."""
@@ -55,34 +54,55 @@ class Variation:
         return np.asarray((np.exp(self.log_posterior) * s * (1 + LEVEL + DRIFT)).sum(axis=1))
 
 
-def learn_variation(values: Floats, visits: Visits, reference: Bools) -> Variation:
-    """`values` is (genes, subjects, visits). Subjects outside the `reference` get residuals, and decide nothing."""
-    trend, reference_visits = Trend(visits, reference), visits.of_subjects(reference)
-    residuals = np.empty_like(values)
+def learn_variation(values: Floats, visits: Visits, reference: Bools, into: Floats | None = None) -> Variation:
+    """Subjects outside the `reference` get residuals, and decide nothing. The residuals may go `into` the values."""
+    trend, layout, genes = Trend(visits, reference), layout_of(visits), values.shape[1]
+    residuals = np.empty_like(values) if into is None else into
+    counts, squares, log_determinants = np.zeros(genes), np.zeros((genes, len(LEVEL))), np.zeros((genes, len(LEVEL)))
 
-    def sums(part: slice) -> tuple[Ints, Floats, Floats]:
-        residuals[part] = trend.residuals(values[part])
-        inside = np.ascontiguousarray(residuals[part][:, reference])
-        subjects, observed, cells = cells_of(inside)
-        covariances = Covariances.of(reference_visits, subjects, observed, LEVEL, DRIFT)
-        return (
-            (~np.isnan(inside)).sum(axis=(1, 2)),
-            covariances.squares(cells, inside).sum(axis=1),
-            covariances.log_determinant[cells].sum(axis=1),
-        )
+    def add_up(part: slice) -> None:
+        trend.fill_residuals(values, part, residuals)
+        for first in range(part.start, part.stop, STRIP):
+            sums = (own[first : first + STRIP] for own in (counts, squares, log_determinants))
+            _add_up(layout, np.flatnonzero(reference), residuals, first, *sums)
 
-    parts = in_parallel(LABEL, sums, _gene_blocks(values))
-    counts, squares, log_determinants = (np.concatenate(column) for column in zip(*parts, strict=True))
+    in_parallel(LABEL, add_up, gene_blocks(genes))
+    sd = np.sqrt(np.maximum(squares[:, 0] / np.maximum(counts, 1), 1e-24)).astype(np.float32)  # there, V = I
     varying = squares[:, USUAL_POINT] > 1e-12
     s0 = np.median(squares[varying, USUAL_POINT] / counts[varying]) if varying.any() else 1.0
     squares += PRIOR_SAMPLES * s0
     log_likelihood = -(log_determinants + (PRIOR_SAMPLES + counts[:, None]) * np.log(squares)) / 2
     log_joint = log_likelihood + np.log(_grid_weights(log_likelihood))
-    return Variation(visits, reference, residuals, counts, squares, log_joint - log_sum_exp(log_joint, 1)[:, None])
+    log_posterior = log_joint - log_sum_exp(log_joint, 1)[:, None]
+    return Variation(visits, reference, residuals, sd, counts.astype(int), squares, log_posterior)
 
 
-def _gene_blocks(values: Floats) -> list[slice]:
-    return blocks(len(values), _BLOCK_VALUES // values[0].size)
+def gene_blocks(genes: int) -> list[slice]:
+    return blocks(genes, _GENES_AT_ONCE)
+
+
+@compiled
+def _add_up(
+    layout: Layout, subjects: Ints, residuals: Floats, first: int, counts: Floats, squares: Floats, logs: Floats
+) -> None:
+    """A strip's sums over the subjects: of observed samples, of r' V^-1 r, and of log |V|."""
+    work = covariance.workspace(layout)
+    solved, square_sums, log_sums = work.solved, np.zeros((len(LEVEL), STRIP)), np.zeros((len(LEVEL), STRIP))
+    for subject in subjects:
+        covariance.load(layout, subject, residuals, first, work)
+        for i in range(len(counts)):
+            counts[i] += work.cross[ONES, ONES, i]
+        for point in range(len(LEVEL)):
+            if point == 0 or DRIFT[point] != DRIFT[point - 1]:
+                covariance.solve(layout, subject, DRIFT[point], work)
+            a = LEVEL[point]
+            for i in range(STRIP):
+                level, ones = solved[RESIDUAL, ONES, i], solved[ONES, ONES, i]
+                square_sums[point, i] += covariance.with_level(solved[RESIDUAL, RESIDUAL, i], level, level, a, ones)
+                log_sums[point, i] += work.log_determinant[i] + log(covariance.lift(a, ones))
+    for i in range(len(counts)):
+        for point in range(len(LEVEL)):
+            squares[i, point], logs[i, point] = square_sums[point, i], log_sums[point, i]
 
 
 def _grid_weights(log_likelihood: Floats) -> Floats:

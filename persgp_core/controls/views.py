@@ -16,11 +16,13 @@ from persgp_core.controls.set_scores import Strata
 from persgp_core.controls.shared import shared_log_bf
 from persgp_core.controls.variation import Variation, learn_variation
 from persgp_core.controls.visits import Visits
-from persgp_core.runtime.arrays import Floats, Ints, observed_mean
+from persgp_core.runtime.arrays import Floats, Ints, blocks
 from persgp_core.runtime.cache import Cache
+from persgp_core.runtime.components import leading_components
 from persgp_core.runtime.steps import step
 
 STEPS_PER_LOG = 32  # shared log BFs are kept as whole multiples of 1/32, so that a slider move is a look-up
+_MOST_DAMPED = 150  # components
 LEAST_LOG_POSTERIOR = -10.0  # points of the grid that are less likely are skipped under the shuffles
 
 
@@ -42,12 +44,13 @@ class Evidence:
 def views(cache: Cache, participants: Participants) -> Views:
     values, visits = participants.values(), participants.people.visits
     if np.isinf(participants.people.length_scale):  # as visits, the cases' response would count as their noise
-        values, visits = observed_mean(values, axis=2)[..., None], Visits.at(np.zeros((values.shape[1], 1)), 1)
+        values, visits = visits.subject_means(values), Visits.at(np.zeros((len(visits.ranks), 1)), 1)
     everyone, strata = np.ones(len(participants.people.names), dtype=bool), Strata.of(values)
-    measured = learn_variation(values, visits, everyone)
+    measured = learn_variation(values, visits, everyone, into=values)
     if strata.is_panel:
         return Views(strata, (measured,))
-    return Views(strata, (measured, learn_variation(_damped(measured), visits, everyone)))
+    damped = _damped(measured)
+    return Views(strata, (measured, learn_variation(damped, visits, everyone, into=damped)))
 
 
 @step
@@ -65,10 +68,13 @@ def evidence(cache: Cache, participants: Participants, seed: int) -> tuple[Evide
 
 def _damped(variation: Variation) -> Floats:
     """The scaled residuals, with each principal component across samples times min(1, mean variance / its own)."""
-    present, scaled = variation.visits.present, variation.scaled_residuals()
-    by_sample = scaled[:, present]
-    variances, directions = np.linalg.eigh((by_sample.T @ by_sample).astype(float))
-    strong = variances > variances.mean()
-    removed, directions = 1 - variances.mean() / variances[strong], directions[:, strong].astype(np.float32)
-    scaled[:, present] -= (by_sample @ directions * removed.astype(np.float32)) @ directions.T
-    return np.where(np.isnan(variation.residuals), np.nan, scaled.astype(float))
+    scaled = variation.scaled_residuals()
+    variances, directions = leading_components(scaled, _MOST_DAMPED)
+    mean = sum(float(row @ row) for row in scaled) / len(scaled)
+    removed, directions = 1 - mean / variances[variances > mean], directions[:, variances > mean]
+    strong = directions.T @ scaled
+    strong *= removed[:, None]
+    for part in blocks(len(scaled), 128):
+        scaled[part] -= directions[part] @ strong
+        scaled[part][np.isnan(variation.residuals[part])] = np.nan
+    return scaled

@@ -78,13 +78,14 @@ def patient_grid(analysis: Analysis, pathway: str, window: Window | None = None)
     taking_part, cache = analysis.participants(window), analysis.cache
     people, genes = taking_part.people, analysis.sets_within(taking_part.genes).genes_in(pathway)
     shared, own = differences(cache, taking_part), own_genes(cache, taking_part).log_bf[genes][:, people.is_case]
-    departures = gene_courses(cache, taking_part, genes).departures(people)[:, people.is_case]
+    courses = gene_courses(cache, taking_part, genes)
+    curves = [*(courses.departures(people, case) for case in np.flatnonzero(people.is_case)), shared.curves[genes]]
     scores = np.column_stack([own, shared.shared_log_bf[genes]])
     columns = {
         "score": scores,
         "beyond": scores > analysis.settings.bf,
-        "difference": np.column_stack([peak(departures), peak(shared.curves[genes])]),
-        "direction": np.column_stack([directions(departures), directions(shared.curves[genes])]),
+        "difference": np.column_stack([peak(own) for own in curves]),
+        "direction": np.column_stack([directions(own) for own in curves]),
     }
     support = columns["beyond"][:, :-1].sum(axis=1) + people.cases * columns["beyond"][:, -1]
     order, subjects = np.lexsort((-scores[:, -1], -support)), [*np.array(people.names)[people.is_case], ALL_CASES]
@@ -98,14 +99,14 @@ def patient_grid(analysis: Analysis, pathway: str, window: Window | None = None)
 
 def _on_the_band(taking_part: Participants, course: Courses, beyond: np.ndarray) -> OnTheBand:
     people = taking_part.people
-    subject, visit = np.nonzero(people.columns >= 0)
-    times, mean, half = people.times[subject, visit], course.healthy[0, subject, visit], course.half_width[0]
+    subject = people.visits.by_sample(np.arange(len(people.names)))
+    times, mean, half = people.sample_times, course.healthy[:, 0], course.half_width[0]
     points = {
         "subject": np.array(people.names)[subject],
         "group": np.where(people.is_case[subject], CASE, CONTROL),
-        "sample": taking_part.study.samples.index[people.columns[subject, visit]],
+        "sample": taking_part.study.samples.index[people.samples],
         "time": times,
-        "value": course.values[0, subject, visit],
+        "value": course.values[:, 0],
         "beyond": beyond[subject],
     }
     band = pd.DataFrame({"time": times, "mean": mean, "low": mean - half, "high": mean + half})

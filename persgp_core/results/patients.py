@@ -77,7 +77,7 @@ def patient_profile(analysis: Analysis, subject: str, window: Window | None = No
     top = np.argsort(-log_bf[:, at], kind="stable")[: called[:, at].sum()]
     departures: Floats = np.empty((0, 1))
     if len(top):
-        departures = gene_courses(analysis.cache, taking_part, top).departures(people)[:, at]
+        departures = gene_courses(analysis.cache, taking_part, top).departures(people, at)
     genes = {
         "feature": analysis.study.features[taking_part.genes.features[top]],
         "own_bf": log_bf[top, at].astype(float),

@@ -21,6 +21,21 @@ def observed_mean(values: Floats, axis: int) -> Floats:
         return np.asarray(np.where(observed, values, 0).sum(axis=axis) / observed.sum(axis=axis))
 
 
+def sample_summary(by_sample: Floats, samples: Ints) -> tuple[Floats, Floats, Floats]:
+    """Each column's lowest, mean and highest observed value in the rows `samples`; NaN where there is none."""
+    lowest, highest = np.full((2, by_sample.shape[1]), np.nan)
+    totals, counts = np.zeros((2, by_sample.shape[1]))
+    for part in blocks(len(samples), 100_000 // by_sample.shape[1]):
+        values = by_sample[samples[part]]
+        lowest, highest = np.fmin(lowest, np.fmin.reduce(values)), np.fmax(highest, np.fmax.reduce(values))
+        missing = np.isnan(values)
+        values[missing] = 0
+        totals += values.sum(axis=0)
+        counts += len(values) - missing.sum(axis=0) if missing.any() else len(values)
+    with np.errstate(invalid="ignore"):
+        return lowest, totals / counts, highest
+
+
 def means_by(values: Floats, labels: Ints) -> Floats:
     """(rows, labels): each row's observed mean over the columns with each label."""
     return np.array([observed_mean(values[:, labels == label], axis=1) for label in range(labels.max() + 1)]).T

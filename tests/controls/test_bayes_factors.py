@@ -13,6 +13,10 @@ from tests.controls import plain
 from tests.inputs import DATA
 
 
+def by_sample(values):
+    return np.ascontiguousarray(values.T, dtype=np.float32)
+
+
 def test_flu_matches_the_prototype(flu):
     expected, taking_part = pd.read_csv(DATA / "controls_flu_genes.csv", index_col=0), flu.participants()
     people, rows = taking_part.people, taking_part.genes.names.get_indexer(expected.index)
@@ -24,7 +28,7 @@ def test_flu_matches_the_prototype(flu):
 
 
 @pytest.mark.parametrize("missing", [0, 0.25])
-@pytest.mark.parametrize("visits", [[1] * 7, [5, 1, 3, 9, 2, 4, 6]])
+@pytest.mark.parametrize("visits", [[1] * 7, [5, 1, 3, 9, 2, 4, 6], [3, 40, 2, 25, 4, 3, 60]])
 def test_uneven_visits_and_missing_values_match_the_plain_version(visits, missing):
     random = np.random.default_rng(1)
     present = np.arange(max(visits)) < np.array(visits)[:, None]
@@ -35,14 +39,14 @@ def test_uneven_visits_and_missing_values_match_the_plain_version(visits, missin
     labellings, everyone = labellings_of(np.arange(7) < 3, 0), np.ones(7, dtype=bool)
 
     for reference in (np.arange(7) >= 3, everyone):
-        fast = learn_variation(values, Visits.at(times, 25), reference)
+        fast = learn_variation(by_sample(values[:, present]), Visits.at(times, 25), reference)
         # What fills the trend's gaps is our own choice, so with gaps the plain version starts from the residuals.
-        residuals = fast.residuals[:, present] if missing else None
+        residuals = fast.residuals.T.astype(float) if missing else None
         slow = plain.PlainModel(
             values[:, present], np.nonzero(present)[0], times[present], 25, np.flatnonzero(reference), residuals
         )
-        np.testing.assert_allclose(fast.residuals[:, present], slow.residuals, atol=1e-5)
-        seen = ~np.isnan(fast.residuals).all(axis=2)
+        np.testing.assert_allclose(fast.residuals.T, slow.residuals, atol=1e-5)
+        seen = ~np.isnan(fast.visits.subject_means(fast.residuals).T)
         expected = [[slow.own(gene, one) if seen[gene, one] else np.nan for one in range(7)] for gene in range(12)]
         np.testing.assert_allclose(own_log_bf(fast, everyone), expected, atol=1e-3)
     expected = [slow.shared(gene, labellings) for gene in range(12)]
@@ -53,7 +57,8 @@ def test_a_missing_value_does_not_drag_the_trend_to_the_mean():
     times = np.tile(np.arange(6.0), (8, 1))
     values = 2 * times[None].copy()
     values[0, :4, -1] = np.nan
-    residuals = learn_variation(values, Visits.at(times, 2), np.ones(8, dtype=bool)).residuals
+    residuals = learn_variation(by_sample(values.reshape(1, -1)), Visits.at(times, 2), np.ones(8, dtype=bool)).residuals
+    residuals = residuals.reshape(values.shape)
     assert np.isnan(residuals[0, :4, -1]).all()
     assert np.abs(residuals[0, 4:, -1]).max() < 1  # filled with the mean, 5.5, they would be over 3
 

@@ -195,8 +195,8 @@ def test_with_too_few_people_or_turned_off_the_papers_list_is_exploratory(small)
 
 def test_a_slider_move_fits_nothing_and_needs_no_permutations(small, monkeypatch):
     small.against_controls()
-    monkeypatch.setattr("persgp_core.controls.covariance._squares", None)
-    monkeypatch.setattr("persgp_core.controls.shared._whitened_terms", None)
+    monkeypatch.setattr("persgp_core.controls.variation._add_up", None)
+    monkeypatch.setattr("persgp_core.controls.shared._terms", None)
     monkeypatch.setattr("persgp_core.pathways.permutation._Shuffler", None)
     assert len(small.with_settings(bf=7.25).against_controls()) == len(small.against_controls())
 
