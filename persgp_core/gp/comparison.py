@@ -19,6 +19,7 @@ class Side:
     columns: Ints
     times: Floats
     subjects: Ints  # equal for samples of one subject
+    parts: tuple["Side", ...] = ()  # if it pools two
 
     @classmethod
     def of(cls, study: Study, subjects: Sequence[str], origins: Mapping[str, float] | None = None) -> "Side":
@@ -34,8 +35,8 @@ class Side:
         by_sample = self._study.values.T
         values = by_sample[self.columns] if features is None else by_sample[np.ix_(self.columns, features)]
         if baseline:
-            for subject in np.unique(self.subjects):
-                values[self.subjects == subject] -= observed_mean(values[self.subjects == subject], axis=0)
+            for own in np.split(values, np.flatnonzero(np.diff(self.subjects)) + 1):
+                own -= observed_mean(own, axis=0)
         return values
 
     @property
@@ -61,6 +62,7 @@ class Comparison:
             np.concatenate([one.columns, other.columns]),
             np.concatenate([one.times, other.times]),
             np.concatenate([one.subjects, other.subjects + one.subjects.max() + 1]),
+            (one, other),
         )
 
     @property

@@ -14,6 +14,7 @@ import numpy as np
 
 from persgp_core.gp.design import Design
 from persgp_core.gp.mixture import RANK_STEP, mixture
+from persgp_core.gp.observations import Observations
 from persgp_core.gp.posterior import Posterior, Summary, summarise
 from persgp_core.runtime.arrays import Floats
 from persgp_core.settings import Priors
@@ -27,17 +28,17 @@ class Curves:
     variance: Floats
 
 
-def predict(times: Floats, values: Floats, priors: Priors, new_times: Floats) -> Curves:
-    """Noise-free curves for each column of `values` (samples, features)."""
+def predict(seen: Observations, priors: Priors, new_times: Floats) -> Curves:
+    """Noise-free curves of each feature."""
     count = len(new_times)
-    moments = summarise(times, values, priors, partial(_moments_for, new_times, False), 2 * count, with_noise=True)
+    moments = summarise(seen, priors, partial(_moments_for, new_times, False), 2 * count, with_noise=True)
     return Curves(moments[:count], moments[count:])
 
 
-def predict_observation(times: Floats, values: Floats, priors: Priors, time: float) -> tuple[Floats, Floats]:
+def predict_observation(seen: Observations, priors: Priors, time: float) -> tuple[Floats, Floats]:
     """The mean and variance of a new sample at one time, noise included."""
     summary_for = partial(_moments_for, np.array([time]), True)
-    mean, variance = summarise(times, values, priors, summary_for, 2, with_noise=True, coarse=True)
+    mean, variance = summarise(seen, priors, summary_for, 2, with_noise=True, coarse=True)
     return mean, variance
 
 

@@ -3,13 +3,14 @@
 K = Phi Phi' has low numerical rank. For each pattern of missing values, Phi_obs' Phi_obs =
 V diag(lam) V' is decomposed once per length scale; a feature then enters only through
 b = V' Phi_obs' y. Features are handled in tiles that share a pattern. Axes are named
-T tiles, L length scales, G ratios r = s / n, R rank, N samples, B features in a tile.
+T tiles, L length scales, G ratios r = s / n, R rank, N samples, M points, B features in a tile.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from persgp_core.gp.observations import Observations
 from persgp_core.gp.quadrature import TABLE_DENSITY, TABLE_START, Nodes, log_constant, nodes_for, prior_tables
 from persgp_core.runtime.arrays import Bools, Floats, Ints
 from persgp_core.settings import Priors
@@ -24,25 +25,36 @@ def _kernel(first: Floats, second: Floats, lengths: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Basis:
-    """Phi(t) = K(t, visits) U / sqrt(d), from K(visits, visits) = U diag(d) U'."""
+    """Phi(t) = K(t, points) U / sqrt(d), from K(points, points) = U diag(d) U'."""
 
     nodes: Nodes
-    visits: Floats
-    whitening: Floats  # (L, visits, R)
+    points: Floats  # each once
+    whitening: Floats  # (L, distinct points, R)
+    at_points: Floats  # (L, M, R)
     at_samples: Floats  # (L, N, R)
 
     @classmethod
-    def of(cls, times: Floats, priors: Priors, coarse: bool) -> "Basis":
-        visits, visit_of = np.unique(times, return_inverse=True)
-        nodes = nodes_for(priors, len(times), float(np.ptp(times)), coarse)
-        variances, vectors = np.linalg.eigh(_kernel(visits, visits, nodes.lengths))
+    def of(cls, seen: Observations, priors: Priors, coarse: bool) -> "Basis":
+        points, point_of = np.unique(seen.points, return_inverse=True)
+        nodes = nodes_for(priors, len(seen.times), float(np.ptp(seen.times)), coarse)
+        variances, vectors = np.linalg.eigh(_kernel(points, points, nodes.lengths))
         rank = int((variances > _RANK_TOLERANCE).sum(axis=1).max())
         variances, vectors = variances[:, None, -rank:], vectors[:, :, -rank:]
         root = np.sqrt(np.where(variances > _RANK_TOLERANCE, variances, np.inf))
-        return cls(nodes, visits, vectors / root, (vectors * variances / root)[:, visit_of])
+        at_points = (vectors * variances / root)[:, point_of]
+        return cls(nodes, points, vectors / root, at_points, seen.interpolation @ at_points)
+
+    def grams(self, observed: Floats) -> Floats:
+        """(patterns, L, R, R): Phi_obs' Phi_obs."""
+        phi = self.at_samples
+        if len(observed) < phi.shape[2]:
+            return np.asarray((phi.mT * observed[:, None, None, :]) @ phi)
+        outer_products = ((own[:, :, None] * own[:, None, :]).reshape(len(own), -1) for own in phi)
+        grams = np.stack([observed @ products for products in outer_products], axis=1)
+        return grams.reshape(*grams.shape[:2], phi.shape[2], -1)
 
     def at(self, times: Floats) -> Floats:
-        return _kernel(times, self.visits, self.nodes.lengths) @ self.whitening
+        return _kernel(times, self.points, self.nodes.lengths) @ self.whitening
 
 
 @dataclass(frozen=True)
@@ -52,7 +64,7 @@ class Design:
     basis: Basis
     rotation: Floats  # (T, L, R, R): V
     gain: Floats  # (T, L, G, R): r / (r lam + 1)
-    projection: Floats  # (T, L R, N): V' Phi'
+    projection: Floats  # (T, L R, M + 1): takes B'y, and below it the mean, to b
     factors: Floats  # (T, L, G, R + 1): Q(r) = Q(largest r) + sum b^2 (gain(largest r) - gain(r))
     offsets: Floats  # (T, L, G): the nodes' log weights, as far as they do not depend on Q
     positions: Floats  # (G): where Q = 1 lies in the prior's tables
@@ -63,8 +75,10 @@ class Design:
     @classmethod
     def of(cls, basis: Basis, priors: Priors, patterns: Bools, tile_pattern: Ints) -> "Design":
         used, tiles = np.unique(tile_pattern, return_inverse=True)
-        phi, ratios = basis.at_samples, basis.nodes.ratios
-        eigenvalues, rotation = np.linalg.eigh((phi.mT * patterns[used, None, None, :]) @ phi)
+        observed, ratios = patterns[used].astype(float), basis.nodes.ratios
+        eigenvalues, rotation = np.linalg.eigh(basis.grams(observed))
+        of_ones = (observed @ basis.at_samples).transpose(1, 0, 2)[..., None]
+        projection = np.concatenate([rotation.mT @ basis.at_points.mT, rotation.mT @ -of_ones], axis=3)
         growth = 1 + ratios[:, None] * np.maximum(eigenvalues, 0)[:, :, None, :]
         gain = ratios[:, None] / growth
         factors = np.concatenate([gain[:, :, -1:] - gain, np.ones_like(gain[..., :1])], axis=3, dtype=np.float32)
@@ -75,7 +89,7 @@ class Design:
             basis,
             rotation[tiles],
             gain[tiles],
-            (rotation.mT @ phi.mT).reshape(len(used), -1, phi.shape[1])[tiles],
+            projection.reshape(len(used), -1, projection.shape[3])[tiles],
             factors[tiles],
             offsets.astype(np.float32)[tiles],
             ((np.log(ratios / priors.signal_scale**2) - TABLE_START) * TABLE_DENSITY).astype(np.float32),

@@ -7,8 +7,10 @@ from functools import lru_cache
 import numpy as np
 
 from persgp_core.gp.design import Basis, Design
+from persgp_core.gp.observations import Observations
 from persgp_core.gp.quadrature import TABLE_DENSITY, TABLE_SIZE
-from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks, missing_patterns
+from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks
+from persgp_core.runtime.elementary import exp, log
 from persgp_core.runtime.kernels import compiled
 from persgp_core.runtime.work import in_parallel
 from persgp_core.settings import Priors
@@ -34,8 +36,7 @@ Summary = Callable[[Posterior], Floats]  # gives (T, rows, B)
 
 
 def summarise(
-    times: Floats,
-    values: Floats,
+    seen: Observations,
     priors: Priors,
     summary_for: Callable[[Design], Summary],
     rows: int,
@@ -43,16 +44,15 @@ def summarise(
     with_noise: bool,
     coarse: bool = False,
 ) -> Floats:
-    """Fit `values` (N, features) and collect their summaries as (rows, features).
+    """Fit the features, and collect their summaries as (rows, features).
 
     Features with under three observed values get NaN.
     """
-    result = np.full((rows, values.shape[1]), np.nan, dtype=np.float32 if with_noise else np.float64)
-    if len(times) < FEWEST_VALUES:
+    result = np.full((rows, len(seen.squares)), np.nan, dtype=np.float32 if with_noise else np.float64)
+    if len(seen.times) < FEWEST_VALUES:
         return result
-    basis = Basis.of(times, priors, coarse)
-    values = np.ascontiguousarray(values, dtype=float)
-    patterns, pattern_of = missing_patterns(~np.isnan(values))
+    basis, patterns, pattern_of = Basis.of(seen, priors, coarse), seen.patterns, seen.pattern_of
+    sums = np.ascontiguousarray(seen.sums)
 
     @lru_cache(maxsize=2)  # successive batches mostly have the same pattern
     def prepare(tile_pattern: tuple[int, ...]) -> tuple[Design, Summary]:
@@ -61,7 +61,8 @@ def summarise(
 
     def fill(features: Ints) -> None:
         design, summary = prepare(tuple(pattern_of[features[:, 0]].tolist()))
-        _scatter(summary(_fit(design, priors, values, features, with_noise)), features, result)
+        gathered, squares = _gathered(sums, seen.squares, features, design.counts)
+        _scatter(summary(_fit(design, priors, gathered, squares, with_noise)), features, result)
 
     in_parallel("Fitting curves", fill, _tiles(pattern_of, patterns.sum(axis=1) >= FEWEST_VALUES))
     return result
@@ -83,38 +84,31 @@ def _tiles(pattern_of: Ints, usable: Bools) -> list[Ints]:
     return batches
 
 
-def _fit(design: Design, priors: Priors, values: Floats, features: Ints, with_noise: bool) -> Posterior:
+def _fit(design: Design, priors: Priors, gathered: Floats, squares: Floats, with_noise: bool) -> Posterior:
     tiles, lengths, _, rank = design.gain.shape
-    centred, centre, squares = _centred(values, features, design.counts)
-    projected = (design.projection @ centred).reshape(tiles, lengths, rank, -1)
-    quadratic = design.factors @ _terms(projected, design.gain, squares, 2.0 * priors.noise_scale)
-    weights = np.log(quadratic, out=None if with_noise else quadratic)
-    noise = quadratic if with_noise else quadratic[:0]
-    peak = _log_weights(weights, noise, design.offsets, design.positions, design.tables, design.counts)
-    total = np.exp(weights, out=weights).sum(axis=(1, 2))
-    return Posterior(design.constants[:, None] + peak + np.log(total), weights, total, noise, projected, centre)
+    projected = (design.projection @ gathered).reshape(tiles, lengths, rank, -1)
+    weights = design.factors @ _terms(projected, design.gain, squares, 2.0 * priors.noise_scale)
+    noise = np.empty_like(weights if with_noise else weights[:0])
+    peak, total = _weigh(weights, noise, design.offsets, design.positions, design.tables, design.counts)
+    log_evidence = design.constants[:, None] + peak + np.log(total)
+    return Posterior(log_evidence, weights, total, noise, projected, gathered[:, -1])
 
 
 @compiled
-def _centred(values: Floats, features: Ints, counts: Ints) -> tuple[Floats, Floats, Floats]:
-    """y as (T, N, B), zero where missing; its centre; and y'y."""
+def _gathered(sums: Floats, raw_squares: Floats, features: Ints, counts: Ints) -> tuple[Floats, Floats]:
+    """B'y above the mean of y, as (T, M + 1, B); and y'y about that mean. Each row of B adds up to 1."""
     tile_total, width = features.shape
-    centred = np.zeros((tile_total, len(values), width))
-    centre, squares = np.zeros((tile_total, width)), np.zeros((tile_total, width))
+    gathered, squares = np.zeros((tile_total, len(sums) + 1, width)), np.empty((tile_total, width))
     for tile in range(tile_total):
-        for sample in range(len(values)):
-            if not np.isnan(values[sample, features[tile, 0]]):
-                for i in range(width):
-                    centred[tile, sample, i] = values[sample, np.uint64(features[tile, i])]
-                    centre[tile, i] += centred[tile, sample, i]
+        mean = gathered[tile, len(sums)]
+        for point in range(len(sums)):
+            for i in range(width):
+                gathered[tile, point, i] = value = sums[point, np.uint64(features[tile, i])]
+                mean[i] += value
         for i in range(width):
-            centre[tile, i] /= counts[tile]
-        for sample in range(len(values)):
-            if not np.isnan(values[sample, features[tile, 0]]):
-                for i in range(width):
-                    centred[tile, sample, i] -= centre[tile, i]
-                    squares[tile, i] += centred[tile, sample, i] ** 2
-    return centred, centre, squares
+            mean[i] /= counts[tile]
+            squares[tile, i] = raw_squares[features[tile, i]] - counts[tile] * mean[i] ** 2
+    return gathered, squares
 
 
 @compiled
@@ -150,12 +144,12 @@ def _scatter(summaries: Floats, features: Ints, result: Floats) -> None:
 
 
 @compiled
-def _log_weights(
+def _weigh(
     nodes: Floats, noise: Floats, offsets: Floats, positions: Floats, tables: Floats, counts: Ints
-) -> Floats:
-    """Turn log Q in `nodes` into log weights less their peak, and Q in `noise` into E[n | node]."""
+) -> tuple[Floats, Floats]:
+    """Turn Q in `nodes` into weights over their peak, and fill any `noise`. Returns the log peak, and the sum."""
     tile_total, length_total, ratio_total, width = nodes.shape
-    peak = np.empty((tile_total, width), np.float32)
+    peak, total = np.empty((tile_total, width), np.float32), np.zeros((tile_total, width), np.float32)
     below = np.empty(width, np.uint32)
     beyond = np.empty(width, np.float32)
     zero, last, density = np.float32(0), np.float32(TABLE_SIZE - 2), np.float32(TABLE_DENSITY)
@@ -168,14 +162,16 @@ def _log_weights(
         for length in range(length_total):
             for ratio in range(ratio_total):
                 row, offset, start = (nodes[tile, length, ratio], offsets[tile, length, ratio], positions[ratio])
+                for i in range(width if len(noise) else 0):
+                    noise[tile, length, ratio, i] = row[i]
                 for i in range(width):
-                    position = max(start + density * row[i], zero)
+                    log_q = log(row[i])
+                    position = max(start + density * log_q, zero)
                     index = np.int32(min(position, last))
-                    below[i] = index
-                    beyond[i] = position - np.float32(index)
+                    below[i], beyond[i], row[i] = index, position - np.float32(index), offset - half_count * log_q
                 for i in range(width):
                     low = h[below[i]]
-                    row[i] = offset - half_count * row[i] + low + beyond[i] * (h[below[i] + np.uint32(1)] - low)
+                    row[i] += low + beyond[i] * (h[below[i] + np.uint32(1)] - low)
                 for i in range(width):
                     highest[i] = max(highest[i], row[i])
                 if len(noise):
@@ -188,13 +184,14 @@ def _log_weights(
                 row = nodes[tile, length, ratio]
                 for i in range(width):
                     # The floor keeps subnormal numbers, which are slow, out of later products.
-                    row[i] = max(row[i] - highest[i], np.float32(-30))
-    return peak
+                    row[i] = exp(max(row[i] - highest[i], np.float32(-30)))
+                    total[tile, i] += row[i]
+    return peak, total
 
 
-def log_evidence(times: Floats, values: Floats, priors: Priors) -> Floats:
-    """log p(y), natural log, integrated over (l, s, n), for each column of `values` less its mean."""
+def log_evidence(seen: Observations, priors: Priors) -> Floats:
+    """log p(y), natural log, integrated over (l, s, n), for each feature less its mean."""
     evidence: Floats = summarise(
-        times, values, priors, lambda _: lambda posterior: posterior.log_evidence[:, None], 1, with_noise=False
+        seen, priors, lambda _: lambda posterior: posterior.log_evidence[:, None], 1, with_noise=False
     )[0]
     return evidence

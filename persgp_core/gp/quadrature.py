@@ -9,7 +9,7 @@ where Q = 2 noise_scale + y'(r K + I)^-1 y, and h_N carries the signal prior (se
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -56,6 +56,12 @@ def nodes_for(priors: Priors, sample_count: int, span: float, coarse: bool = Fal
         ratios=np.exp(log_ratios),
         log_weights=np.log(weights / weights.sum())[:, None] + np.log(ratio_weights) + log_ratios / 2,
     )
+
+
+@lru_cache(maxsize=8)
+def shortest_length(priors: Priors) -> float:
+    """Of the nodes, however many samples there are."""
+    return max(float(np.abs(nodes_for(priors, 1000, 0).lengths).min()), 1e-300)
 
 
 def log_constant(priors: Priors, counts: Ints) -> Floats:

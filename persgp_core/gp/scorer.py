@@ -6,16 +6,18 @@ import numpy as np
 
 from persgp_core.gp.comparison import Comparison, Side
 from persgp_core.gp.curves import Curves, predict
+from persgp_core.gp.observations import Observations
 from persgp_core.gp.posterior import log_evidence
 from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks
 from persgp_core.runtime.cache import Cache
-from persgp_core.runtime.steps import stored_step
+from persgp_core.runtime.steps import step, stored_step
 from persgp_core.runtime.work import in_parallel, in_turn
 from persgp_core.settings import Priors, Window
 from persgp_core.study.scores import Scores
 from persgp_core.study.windows import WINDOW_POINTS, points_in
 
 _CURVE_VALUES = 8_000_000  # bounds the memory of the curves that are held at once
+_MANY_SAMPLES = 60
 PARTING_SD = 2.5
 
 
@@ -40,12 +42,28 @@ class Scorer:
         return Scores(scores.values[row], scores.eligible[row])
 
     def curves(self, side: Side, times: Floats, features: Ints | None = None) -> Curves:
-        return predict(side.times, side.values(self.baseline, features), self.priors, times)
+        seen = Observations.of(side.times, side.values(self.baseline, features), self.priors)
+        return predict(seen, self.priors, times)
+
+
+def _observations(cache: Cache, side: Side, priors: Priors, baseline: bool) -> Observations:
+    """A side of many samples is reduced once, for all the cases that are compared with it."""
+    if side.parts:
+        one, other = (_observations(cache, part, priors, baseline) for part in side.parts)
+        return one.pooled_with(other)
+    if len(side.columns) > _MANY_SAMPLES:
+        return _reduced(cache, side, priors, baseline)
+    return Observations.of(side.times, side.values(baseline), priors)
+
+
+@step
+def _reduced(cache: Cache, side: Side, priors: Priors, baseline: bool) -> Observations:
+    return Observations.of(side.times, side.values(baseline), priors)
 
 
 @stored_step
 def _evidence(cache: Cache, side: Side, priors: Priors, baseline: bool) -> Floats:
-    return log_evidence(side.times, side.values(baseline), priors)
+    return log_evidence(_observations(cache, side, priors, baseline), priors)
 
 
 @stored_step
@@ -55,7 +73,7 @@ def _divergences(
     """(windows, features)."""
     times = np.concatenate([points_in(window) for window in windows])
     first, second, joint = in_turn(
-        "Scoring", lambda side: predict(side.times, side.values(baseline), priors, times), comparison.sides
+        "Scoring", lambda side: predict(_observations(cache, side, priors, baseline), priors, times), comparison.sides
     )
 
     def divergence(part: slice) -> tuple[Floats, Bools]:

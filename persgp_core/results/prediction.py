@@ -6,6 +6,7 @@ import pandas as pd
 from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError
 from persgp_core.gp.curves import predict_observation
+from persgp_core.gp.observations import Observations
 from persgp_core.gp.posterior import FEWEST_VALUES
 from persgp_core.runtime.arrays import Floats
 from persgp_core.runtime.cache import Cache
@@ -41,7 +42,7 @@ def _left_out(cache: Cache, study: Measurements, subjects: list[str], priors: Pr
         own, left_out = visit
         others, time, truth = own[own != left_out], study.times[left_out], study.values[:, left_out]
         times, values = study.times[others], study.values.T[others]
-        mean, variance = predict_observation(times, values, priors, time)
+        mean, variance = predict_observation(Observations.of(times, values, priors), priors, time)
         known = ~np.isnan(mean + truth)
         if not known.any():
             return np.full(3, np.nan)

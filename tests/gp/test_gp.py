@@ -9,6 +9,7 @@ from scipy import stats
 
 from persgp_core import Analysis, Priors, Settings, Window, gene_curves, load_study
 from persgp_core.gp.curves import predict
+from persgp_core.gp.observations import Observations
 from persgp_core.gp.posterior import log_evidence
 from persgp_core.gp.threshold import derive_kl_threshold
 from persgp_core.study.length_scale import length_scale_of
@@ -60,12 +61,19 @@ def test_ranks_agree_with_the_authors_scripts(case, offset):
         (9, Priors(200, signal_scale=0.1, noise_scale=0.0005)),
     ],
 )
-def test_large_samples_other_priors_and_missing_values_match_dense_quadrature(count, priors):
+@pytest.mark.parametrize("pooled", [False, True])
+def test_large_samples_other_priors_and_missing_values_match_dense_quadrature(count, priors, pooled):
     random = np.random.default_rng(count)
     times, new_times = np.sort(random.uniform(0, 108, count)), np.array([20.0, 120.0])
     values = 8 + np.outer(np.sin(times / 20), [0, 0.4, 2]) + random.normal(0, 0.25, (count, 3))
     values[random.permutation(count)[: count // 5], 1] = np.nan
-    evidence, curves = log_evidence(times, values, priors), predict(times, values, priors, new_times)
+    seen = Observations.of(times, values, priors)
+    if pooled:
+        one, other = (
+            Observations.of(times[own], values[own], priors) for own in np.split(random.permutation(count), [4])
+        )
+        seen = one.pooled_with(other)
+    evidence, curves = log_evidence(seen, priors), predict(seen, priors, new_times)
     for feature in range(3):
         expected, mean, variance = dense_fit(times, values[:, feature], priors, new_times)
         assert evidence[feature] == pytest.approx(expected, abs=0.015)
@@ -78,11 +86,11 @@ def test_a_missing_value_is_a_sample_left_out(seed, share):
     random = np.random.default_rng(seed)
     times, values = np.sort(random.uniform(0, 100, 8)), random.normal(5, 0.5, (8, 1500))
     values[random.random(values.shape) < share] = np.nan
-    evidence = log_evidence(times, values, Priors(25))
+    evidence = log_evidence(Observations.of(times, values, Priors(25)), Priors(25))
     assert (np.isnan(evidence) == ((~np.isnan(values)).sum(axis=0) < 3)).all()
     for feature in random.choice(np.flatnonzero(~np.isnan(evidence)), 4):
         seen = ~np.isnan(values[:, feature])
-        alone = log_evidence(times[seen], values[seen][:, [feature]], Priors(25))
+        alone = log_evidence(Observations.of(times[seen], values[seen][:, [feature]], Priors(25)), Priors(25))
         assert evidence[feature] == pytest.approx(alone[0], abs=0.005)
 
 

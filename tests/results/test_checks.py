@@ -13,6 +13,7 @@ import persgp_core as pg
 from persgp_core import Analysis, InputError, Pair, Window, revise
 from persgp_core.cli import main
 from persgp_core.gp.curves import predict_observation
+from persgp_core.gp.observations import Observations
 from persgp_core.methods.combined import pooled
 from persgp_core.methods.rank_product import rank_products
 from persgp_core.pathways.fisher import combined_p, overlap_p
@@ -122,7 +123,7 @@ def test_a_predicted_visit_matches_dense_quadrature_and_its_band_covers():
     random, times = np.random.default_rng(0), np.arange(8) * 15.0
     kernel = 0.3 * np.exp(-(np.subtract.outer(times, times) ** 2) / 1800) + 0.04 * np.eye(8)
     values = 7 + random.multivariate_normal(np.zeros(8), kernel, (1500, 2))
-    mean, _ = predict_observation(times[1:], values[:3, 0, 1:].T, pg.Priors(30), 0.0)
+    mean, _ = predict_observation(Observations.of(times[1:], values[:3, 0, 1:].T, pg.Priors(30)), pg.Priors(30), 0.0)
     assert mean == pytest.approx(
         [dense_fit(times[1:], y, pg.Priors(30), np.zeros(1))[1][0] for y in values[:3, 0, 1:]], abs=0.005
     )
