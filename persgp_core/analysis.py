@@ -18,6 +18,7 @@ from persgp_core.gp.threshold import DerivedThreshold
 from persgp_core.pathways.calls import GeneCalls, gene_calls
 from persgp_core.pathways.enrichment import PaperTest, paired_means
 from persgp_core.pathways.hits import CONTROLS, PAPER, Test, joined, passing, with_status
+from persgp_core.pathways.permutation import Budget
 from persgp_core.reading.choices import Pair
 from persgp_core.reading.gene_set_files import load_gene_sets
 from persgp_core.reading.gene_sets import GeneSets
@@ -142,7 +143,10 @@ class Analysis:
 
     def paper_test(self, window: Window | None = None) -> PaperTest:
         background, settings = self.background(window), self.settings
-        budget, means = settings.permutation_budget(len(background.sets)), paired_means(self.cache, self.study)
+        budget = Budget.automatic(len(background.sets), settings.fdr, max(len(self.scanned), 1))
+        if settings.permutations is not None:
+            budget = Budget(settings.permutations)
+        means = paired_means(self.cache, self.study)
         return PaperTest(self.cache, background, self.calls(window), means, settings.null, budget, settings.seed)
 
     def enrichment(self, window: Window | None = None) -> pd.DataFrame:

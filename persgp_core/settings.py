@@ -298,7 +298,7 @@ class Settings(Declared):
     permutations: int | None = setting(
         None,
         "Permutations",
-        "Of the paper's test. Unless set, 100,000, or 20 per set if that is more.",
+        "Of the paper's test. Unless set, as many as its FDR needs, and at least 10,000.",
         low=1,
         high=100_000_000,
         step=10_000,
@@ -340,7 +340,3 @@ class Settings(Declared):
     def of_method(self, name: str) -> "Settings":
         """With all that another method does not use at its default."""
         return Settings(**{own: getattr(self, own) for own in (name, *SHARED_BY_ALL_METHODS)})
-
-    def permutation_budget(self, set_count: int) -> int:
-        # With fewer, a lone true set could never reach FDR 0.1.
-        return self.permutations or max(100_000, 20 * set_count)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.pathways.calls import GeneCalls
-from persgp_core.pathways.permutation import Null, PermutationResult, permutation_test
-from persgp_core.runtime.arrays import Bools, Floats, Ints, observed_mean
+from persgp_core.pathways.permutation import Budget, Null, PermutationResult, permutation_test
+from persgp_core.runtime.arrays import Bools, Floats, Ints, sample_summary
 from persgp_core.runtime.cache import Cache
 from persgp_core.runtime.statistics import false_discovery_rates
 from persgp_core.runtime.steps import step, stored_step
@@ -26,7 +26,7 @@ class PaperTest:
     calls: GeneCalls
     feature_means: Floats
     null: NullName
-    budget: int
+    budget: Budget
     seed: int
 
     def result(self, leave_out: bool = False) -> PermutationResult:
@@ -54,7 +54,7 @@ class PaperTest:
 
 @stored_step
 def _permuted(
-    cache: Cache, background: Background, de: Bools, null: Null, budget: int, seed: int, leave_out: bool
+    cache: Cache, background: Background, de: Bools, null: Null, budget: Budget, seed: int, leave_out: bool
 ) -> PermutationResult:
     return permutation_test(background.members, de, null, budget, seed, leave_out)
 
@@ -63,7 +63,7 @@ def _permuted(
 def paired_means(cache: Cache, study: Study) -> Floats:
     """Per feature, over the samples of the subjects in pairs."""
     paired = sorted({subject for pair in study.pairs for subject in pair.subjects})
-    return observed_mean(study.values.T[np.concatenate([study.columns_of[subject] for subject in paired])], axis=0)
+    return sample_summary(study.values.T, np.concatenate([study.columns_of[subject] for subject in paired]))[1]
 
 
 def pathway_table(background: Background, calls: GeneCalls, result: PermutationResult) -> pd.DataFrame:

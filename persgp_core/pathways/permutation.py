@@ -9,13 +9,38 @@ from scipy import sparse
 from persgp_core.pathways import shuffle_kernels as kernels
 from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks
 from persgp_core.runtime.kernels import aligned_rows
+from persgp_core.runtime.statistics import false_discovery_rates
 from persgp_core.runtime.work import in_parallel, part_of
 
 ALPHA = 1e-6
 ENOUGH_MATCHES = 200
+FEWEST_SHUFFLES = 10_000
 _BLOCK = 64  # shuffles that are compared at once
 _FIRST_ROUND = 512
 _MOMENT_SHUFFLES = 8192  # z is estimated from these; later rounds only refine p
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Up to `most` shuffles. With an `fdr`, they end once the hits at that FDR are settled."""
+
+    most: int
+    fdr: float | None = None
+
+    @classmethod
+    def automatic(cls, set_count: int, fdr: float, lists: int) -> "Budget":
+        """Where several `lists` share one FDR, one alone may have all the hits. Looser cut-offs change nothing."""
+        return cls(max(100_000, 20 * set_count), min(fdr, 0.1) / lists)
+
+    def needed(self, p: Floats) -> float:
+        """With R hits among m sets, the last hit's p is about fdr R / m. 2 m / (fdr R) shuffles can reach half that.
+
+        Each column of `p` is a test.
+        """
+        if self.fdr is None:
+            return self.most
+        hits = min(np.count_nonzero(false_discovery_rates(column) <= self.fdr) for column in p.T)
+        return min(max(2 * len(p) / (self.fdr * hits), FEWEST_SHUFFLES), self.most) if hits else self.most
 
 
 @dataclass(frozen=True)
@@ -37,10 +62,11 @@ class PermutationResult:
     z: Floats
     p: Floats
     p_without: Floats  # (sets, pairs): p with each pair left out; no columns unless asked for
+    shuffles: Ints  # per set
 
 
 def permutation_test(
-    members: sparse.csr_array, calls: Bools, null: Null, budget: int, seed: int, leave_out: bool = False
+    members: sparse.csr_array, calls: Bools, null: Null, budget: Budget, seed: int, leave_out: bool = False
 ) -> PermutationResult:
     """Test sets (rows of `members`) against `calls` (genes, pairs). Every pair needs a DE gene.
 
@@ -56,25 +82,33 @@ def permutation_test(
     tally = np.zeros((len(observed), kernels.WITHOUT_PAIR + (calls.shape[1] if leave_out else 0)))
     counting = ~np.isin(np.arange(tally.shape[1]), [kernels.LOG_SUM, kernels.LOG_SQUARES])
     shuffles, moment_shuffles = np.zeros(len(observed)), np.zeros(len(observed))
-    active, done = np.arange(len(observed)), 0
-    while done < budget and len(active):
-        count = min(max(done // 2 if done >= _MOMENT_SHUFFLES else done, _FIRST_ROUND), budget - done)
+    active, done, needed = np.arange(len(observed)), 0, float(budget.most)
+    while done < needed and len(active):
+        count = min(_round_after(done), budget.most - done)
         with_moments = done < _MOMENT_SHUFFLES
         run = partial(shuffler.tally, _Plan.of(per_stratum[active]), 1 / observed[active], with_moments, len(counting))
         chunks = [range(done + part.start, done + part.stop) for part in blocks(count, min(max(count // 8, 128), 1024))]
-        with part_of("Testing pathways", done / budget, (done + count) / budget):
+        with part_of("Testing pathways", done / max(needed, done + count), min((done + count) / needed, 1)):
             tally[active] += np.sum(in_parallel("", run, chunks), axis=0) * (counting | with_moments)
         done += count
         shuffles[active] = done
         moment_shuffles[active] += count * with_moments
         active = active[tally[active][:, counting].min(axis=1) < ENOUGH_MATCHES]
+        p = (1 + tally[:, counting]) / (1 + shuffles[:, None])
+        needed = budget.needed(p)
 
     # The tallied log ratio is a multiple of (null log score - observed log score).
     mean = tally[:, kernels.LOG_SUM] / moment_shuffles
     sd = np.sqrt(np.maximum(tally[:, kernels.LOG_SQUARES] / moment_shuffles - mean**2, 0))
     z = np.divide(-mean, sd, out=np.zeros_like(sd), where=sd > 1e-6 * np.maximum(np.abs(mean), 1))
-    p = (1 + tally[:, counting]) / (1 + shuffles[:, None])
-    return PermutationResult(np.exp(np.log(observed).mean(axis=1)), z, p[:, 0], p[:, 1:])
+    return PermutationResult(np.exp(np.log(observed).mean(axis=1)), z, p[:, 0], p[:, 1:], shuffles.astype(int))
+
+
+def _round_after(done: int) -> int:
+    """Rounds do not depend on the budget, so an automatic one gives what its final count, if set by hand, gives."""
+    if done < _MOMENT_SHUFFLES:
+        return max(done, _FIRST_ROUND)
+    return FEWEST_SHUFFLES - done if done < FEWEST_SHUFFLES else done // 2
 
 
 @dataclass(frozen=True)

@@ -117,7 +117,7 @@ def standing(analysis: Analysis, window: Window | None, pathway: str) -> str:
 
 def paper_standing(analysis: Analysis, window: Window | None, pathway: str) -> str:
     row = analysis.pathways(window).loc[[pathway]].iloc[0]
-    smallest = 1 / (1 + analysis.settings.permutation_budget(len(analysis.background(window).sets)))
+    smallest = 1 / (1 + analysis.paper_test(window).result().shuffles.max())
     limit = " (the smallest possible)" if row["p"] <= smallest else ""
     return f"The paper's z {row['z']:.1f}, p {row['p']:.2g}{limit}, FDR {row['fdr']:.2g}; {row['status']}."
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from persgp_core.analysis import Analysis
 from persgp_core.controls.labellings import labellings_of
 from persgp_core.errors import InputError, counted, listing
+from persgp_core.pathways.permutation import FEWEST_SHUFFLES
 from persgp_core.reading.choices import CASE, CONTROL, Choices
 from persgp_core.reading.gene_set_files import BUNDLED, MSIGDB
 from persgp_core.reading.sheet_columns import guess_columns
@@ -130,11 +131,13 @@ def _windows(analysis: Analysis) -> list[str]:
 
 def _testing(analysis: Analysis) -> list[str]:
     settings, count = analysis.settings, len(analysis.background().sets)
+    budget = analysis.paper_test().budget
+    extent = "up to" if budget.fdr is None else f"as many as the false discovery rate needed of {FEWEST_SHUFFLES:,} to"
     return [
         f"{counted(count, 'gene set')} with at least {settings.min_size} tested genes "
         f"({_collections(analysis)}) "
-        "were scored by the adjusted geometric mean over pairs and tested by up to "
-        f"{settings.permutation_budget(count):,} "
+        "were scored by the adjusted geometric mean over pairs and tested by "
+        f"{extent} {budget.most:,} "
         f"permutations of {NULLS[settings.null].exchanged} (seed {settings.seed}; early stopping after Besag and "
         f"Clifford 1991), at a false discovery rate of {settings.fdr:g} (Benjamini and Hochberg 1995)."
     ]

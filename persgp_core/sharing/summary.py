@@ -37,7 +37,7 @@ def resolved_settings(analysis: Analysis) -> dict[str, Any]:
     for name, window in analysis.windows.items():
         with suppress(InputError):  # the paper's test cannot run, so its defaults stay open
             if window is None:
-                resolved["permutations"] = settings.permutation_budget(len(analysis.background().sets))
+                resolved["permutations"] = settings.permutations or int(analysis.paper_test().result().shuffles.max())
             else:
                 resolved["kl"][name] = analysis.threshold(window)
     return resolved | {

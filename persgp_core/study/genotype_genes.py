@@ -24,5 +24,6 @@ def are_genotype_genes(genes: pd.Index) -> Bools:
 
 def rest_on_genotype(lists: "pd.Series[str]") -> Bools:
     """Per list of genes, strongest first and joined by ';': whether half of the leading ones are such genes."""
-    shares = [are_genotype_genes(pd.Index(genes.split(";")[:_LEADING])).mean() for genes in lists]
-    return np.array(shares) >= 0.5
+    leading = pd.Series([genes.split(";", _LEADING)[:_LEADING] for genes in lists], dtype=object).explode()
+    flagged = pd.Series(are_genotype_genes(pd.Index(leading, dtype="str")), leading.index, dtype=float)
+    return np.asarray(flagged.groupby(level=0).mean() >= 0.5)
