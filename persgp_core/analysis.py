@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from persgp_core.controls import tables
-from persgp_core.controls.participants import Participants, People, participants
+from persgp_core.controls.participants import Participants, People, participants, people_of
 from persgp_core.controls.verdicts import why_too_few
 from persgp_core.errors import InputError
 from persgp_core.gp import pair_scores
@@ -157,8 +157,7 @@ class Analysis:
 
     def people(self, window: Window | None = None) -> People:
         """Everyone with a sample in the window, paired or not."""
-        windows.check_window(self.study, window)
-        return People.of(self.study, window, self.length_scale[0])
+        return people_of(self.cache, self.study, window, self.length_scale[0])
 
     def participants(self, window: Window | None = None) -> Participants:
         return participants(self.cache, self.study.measurements, self.people(window), self.gene_map())

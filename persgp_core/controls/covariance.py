@@ -40,8 +40,8 @@ class Workspace(NamedTuple):
     cross: Floats  # the products of the columns over the observed visits
     solved: Floats  # (vectors, vectors): x'Wy
     log_determinant: Floats  # of I + c K_i
-    forward: Floats  # (1 + rank, vectors): L^-1 F'x, after a row of zeros
-    gain: Floats  # (1 + rank): c / D_k, the same
+    forward: Floats  # (vectors): the current row k of L^-1 F'x
+    gain: Floats  # c / D_k
     spare: Floats
 
 
@@ -63,13 +63,12 @@ def strips(rows: int) -> Floats:
 @compiled
 def workspace(layout: Layout) -> Workspace:
     size, vectors = layout.columns.shape[1], layout.vectors
-    rank = size - vectors
     return Workspace(
         strips(size * size).reshape(size, size, STRIP),
         strips(vectors * vectors).reshape(vectors, vectors, STRIP),
         strips(1)[0],
-        strips((1 + rank) * vectors).reshape(1 + rank, vectors, STRIP),
-        strips(1 + rank),
+        strips(vectors),
+        strips(1)[0],
         strips(2),
     )
 
@@ -142,28 +141,28 @@ def _make_tridiagonal(cross: Floats, vectors: int, size: int, cosine: Floats, si
 def solve(layout: Layout, subject: int, c: np.float32, work: Workspace) -> None:
     """Fill `solved` and `log_determinant` for the subject that is loaded."""
     cross, solved, log_determinant, forward, gain, spare = work
-    vectors, rank, product = layout.vectors, layout.ranks[subject] if c else 0, spare[0]
+    vectors, rank, product, below = layout.vectors, layout.ranks[subject] if c else 0, spare[0], spare[1]
     for one in range(vectors):
         for other in range(one, vectors):
             for i in range(STRIP):
                 solved[one, other, i] = cross[one, other, i]
     for i in range(STRIP):
-        log_determinant[i], product[i] = ZERO, ONE
+        log_determinant[i], product[i], gain[i] = ZERO, ONE, ZERO
     for k in range(rank):
         at = vectors + k
         for i in range(STRIP):
-            below = cross[at - 1, at, i] * gain[k, i]
-            pivot = max(ONE + c * (cross[at, at, i] - below * cross[at - 1, at, i]), ONE)
-            gain[k + 1, i] = c / pivot
+            beside = cross[at - 1, at, i]
+            below[i] = factor = beside * gain[i]  # L's entry
+            pivot = max(ONE + c * (cross[at, at, i] - factor * beside), ONE)
+            gain[i] = c / pivot
             product[i] *= pivot
         for other in range(vectors):
             for i in range(STRIP):
-                value = cross[other, at, i] - cross[at - 1, at, i] * gain[k, i] * forward[k, other, i]
-                forward[k + 1, other, i] = value
-                solved[other, other, i] -= gain[k + 1, i] * value * value
+                forward[other, i] = value = cross[other, at, i] - (below[i] * forward[other, i] if k else ZERO)
+                solved[other, other, i] -= gain[i] * value * value
             for one in range(other):
                 for i in range(STRIP):
-                    solved[one, other, i] -= gain[k + 1, i] * forward[k + 1, one, i] * forward[k + 1, other, i]
+                    solved[one, other, i] -= gain[i] * forward[one, i] * forward[other, i]
         if (k + 1) % _FACTORS_PER_LOG == 0 or k + 1 == rank:
             for i in range(STRIP):
                 log_determinant[i] += log(product[i])

@@ -17,7 +17,7 @@ from persgp_core.settings import Window
 from persgp_core.study.batches import confounding_columns
 from persgp_core.study.genes import GeneMap, brightest_features
 from persgp_core.study.records import Measurements, Study
-from persgp_core.study.windows import inside, origins_in
+from persgp_core.study.windows import check_window, inside, origins_in
 
 
 def timeless_controls(study: Measurements) -> list[str]:
@@ -60,6 +60,10 @@ class People:
             all_columns[row, : len(columns)], all_times[row, : len(times)] = columns, times
         is_case = (study.subjects["group"][list(visits)] == CASE).to_numpy()
         return cls(tuple(visits), is_case, all_columns, all_times, length_scale)
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.names, self.is_case, self.columns, self.times, self.length_scale)
 
     @property
     def cases(self) -> int:
@@ -113,6 +117,12 @@ class Participants:
         for row, column in zip(values, columns[columns >= 0], strict=True):
             row[:] = self.study.values[:, column].take(features)
         return values
+
+
+@step
+def people_of(cache: Cache, study: Study, window: Window | None, length_scale: float) -> People:
+    check_window(study, window)
+    return People.of(study, window, length_scale)
 
 
 @step

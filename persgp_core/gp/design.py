@@ -13,6 +13,9 @@ import numpy as np
 from persgp_core.gp.observations import Observations
 from persgp_core.gp.quadrature import TABLE_DENSITY, TABLE_START, Nodes, log_constant, nodes_for, prior_tables
 from persgp_core.runtime.arrays import Bools, Floats, Ints
+from persgp_core.runtime.eigen import many_eigh
+from persgp_core.runtime.elementary import log
+from persgp_core.runtime.kernels import compiled
 from persgp_core.settings import Priors
 
 _RANK_TOLERANCE = 1e-7
@@ -64,7 +67,7 @@ class Design:
     basis: Basis
     rotation: Floats  # (T, L, R, R): V
     gain: Floats  # (T, L, G, R): r / (r lam + 1)
-    projection: Floats  # (T, L R, M + 1): takes B'y, and below it the mean, to b
+    of_ones: Floats  # (T, L, R): Phi_obs' 1
     factors: Floats  # (T, L, G, R + 1): Q(r) = Q(largest r) + sum b^2 (gain(largest r) - gain(r))
     offsets: Floats  # (T, L, G): the nodes' log weights, as far as they do not depend on Q
     positions: Floats  # (G): where Q = 1 lies in the prior's tables
@@ -76,24 +79,48 @@ class Design:
     def of(cls, basis: Basis, priors: Priors, patterns: Bools, tile_pattern: Ints) -> "Design":
         used, tiles = np.unique(tile_pattern, return_inverse=True)
         observed, ratios = patterns[used].astype(float), basis.nodes.ratios
-        eigenvalues, rotation = np.linalg.eigh(basis.grams(observed))
-        of_ones = (observed @ basis.at_samples).transpose(1, 0, 2)[..., None]
-        projection = np.concatenate([rotation.mT @ basis.at_points.mT, rotation.mT @ -of_ones], axis=3)
-        growth = 1 + ratios[:, None] * np.maximum(eigenvalues, 0)[:, :, None, :]
-        gain = ratios[:, None] / growth
-        factors = np.concatenate([gain[:, :, -1:] - gain, np.ones_like(gain[..., :1])], axis=3, dtype=np.float32)
-        # log|r K + I| = sum log(r lam + 1)
-        offsets = basis.nodes.log_weights - np.log(growth).sum(axis=-1) / 2
+        eigenvalues, rotation = many_eigh(basis.grams(observed))
+        of_ones = (observed @ basis.at_samples).transpose(1, 0, 2)[tiles]
+        gain, factors, log_determinants = _by_ratio(eigenvalues, tiles, ratios)
         counts, count_of = np.unique(patterns[tile_pattern].sum(axis=1), return_inverse=True)
         return cls(
             basis,
             rotation[tiles],
-            gain[tiles],
-            projection.reshape(len(used), -1, projection.shape[3])[tiles],
-            factors[tiles],
-            offsets.astype(np.float32)[tiles],
+            gain,
+            of_ones,
+            factors,
+            (basis.nodes.log_weights - log_determinants / 2).astype(np.float32),
             ((np.log(ratios / priors.signal_scale**2) - TABLE_START) * TABLE_DENSITY).astype(np.float32),
             np.array([prior_tables(int(count)) for count in counts])[count_of],
             counts[count_of],
             log_constant(priors, counts)[count_of],
         )
+
+    def project(self, gathered: Floats) -> Floats:
+        """b as (T, L, R, B), from B'y above the mean of y (T, M + 1, B)."""
+        at_points, tiles, width = self.basis.at_points.mT, len(gathered), gathered.shape[2]
+        if width < gathered.shape[1]:  # so few features do not repay turning the whole basis
+            products = np.tensordot(gathered[:, :-1], at_points, (1, 2)).transpose(0, 2, 3, 1)
+            return np.asarray(self.rotation.mT @ (products - self.of_ones[..., None] * gathered[:, None, -1:]))
+        turned = np.concatenate([self.rotation.mT @ at_points, self.rotation.mT @ -self.of_ones[..., None]], axis=3)
+        return np.asarray(turned.reshape(tiles, -1, gathered.shape[1]) @ gathered).reshape(*self.of_ones.shape, width)
+
+
+@compiled
+def _by_ratio(eigenvalues: Floats, tiles: Ints, ratios: Floats) -> tuple[Floats, Floats, Floats]:
+    """`Design.gain`, `Design.factors`, and log|r K + I| = sum log(r lam + 1)."""
+    _, lengths, rank = eigenvalues.shape
+    gain = np.empty((len(tiles), lengths, len(ratios), rank))
+    factors = np.ones((len(tiles), lengths, len(ratios), rank + 1), np.float32)
+    log_determinants = np.zeros((len(tiles), lengths, len(ratios)))
+    for tile in range(len(tiles)):
+        for length in range(lengths):
+            for component in range(rank):
+                value = max(eigenvalues[tiles[tile], length, component], 0.0)
+                highest = ratios[-1] / (ratios[-1] * value + 1)
+                for ratio in range(len(ratios)):
+                    growth = ratios[ratio] * value + 1
+                    gain[tile, length, ratio, component] = own = ratios[ratio] / growth
+                    factors[tile, length, ratio, component] = highest - own
+                    log_determinants[tile, length, ratio] += log(np.float32(growth))
+    return gain, factors, log_determinants

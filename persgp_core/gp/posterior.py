@@ -85,8 +85,7 @@ def _tiles(pattern_of: Ints, usable: Bools) -> list[Ints]:
 
 
 def _fit(design: Design, priors: Priors, gathered: Floats, squares: Floats, with_noise: bool) -> Posterior:
-    tiles, lengths, _, rank = design.gain.shape
-    projected = (design.projection @ gathered).reshape(tiles, lengths, rank, -1)
+    projected = np.ascontiguousarray(design.project(gathered))
     weights = design.factors @ _terms(projected, design.gain, squares, 2.0 * priors.noise_scale)
     noise = np.empty_like(weights if with_noise else weights[:0])
     peak, total = _weigh(weights, noise, design.offsets, design.positions, design.tables, design.counts)

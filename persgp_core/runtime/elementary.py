@@ -1,4 +1,4 @@
-"""Single-precision log and exp for compiled loops, within 3e-7 of the true value.
+"""Single-precision log and exp for compiled loops.
 
 The C library's are calls, which keep a loop from running on many numbers at once.
 """
