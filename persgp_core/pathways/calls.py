@@ -9,8 +9,9 @@ import pandas as pd
 from persgp_core.errors import InputError
 from persgp_core.reading.gene_sets import GeneSets
 from persgp_core.runtime.arrays import Bools, Floats, Ints, any_observed
-from persgp_core.runtime.cache import BORROWED, Cache
+from persgp_core.runtime.cache import Cache
 from persgp_core.runtime.digest import digest
+from persgp_core.runtime.memory import BORROWED
 from persgp_core.runtime.steps import step
 from persgp_core.study.genes import GeneMap, gene_map
 from persgp_core.study.records import Measurements

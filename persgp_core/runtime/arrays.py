@@ -61,13 +61,6 @@ def blocks(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-def log_sum_exp(values: Floats, axis: int) -> Floats:
-    """SciPy's takes several times as long, for checks that finite values do not need."""
-    peak = values.max(axis=axis, keepdims=True)
-    # The floor keeps out subnormal numbers, which are slow.
-    return np.asarray(np.log(np.exp(np.maximum(values - peak, -60)).sum(axis=axis)) + peak.squeeze(axis))
-
-
 def peak(curves: Floats) -> Floats:
     """Along the last axis, the value that is furthest from zero; NaN if all are missing."""
     highest, lowest = np.fmax.reduce(curves, axis=-1), np.fmin.reduce(curves, axis=-1)

@@ -3,12 +3,10 @@
 The disk holds bytes only, never pickles. Whatever goes wrong with it counts as a miss.
 """
 
-import dataclasses
 import io
 import os
 import shutil
 import sqlite3
-import sys
 import threading
 import zipfile
 from collections.abc import Callable, Iterator
@@ -20,17 +18,15 @@ from weakref import WeakSet
 
 import diskcache
 import numpy as np
-import pandas as pd
 import platformdirs
-from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from persgp_core.runtime.digest import digest
+from persgp_core.runtime.memory import Memory
 
 Value = TypeVar("Value")
 Arrays = dict[str, NDArray[Any]]
 
-BORROWED = {"borrowed": True}  # marks a field whose memory belongs to someone else
 DISK_LIMIT = 2 * 1024**3
 MEMORY_LIMIT = 768 * 1024**2
 _DISK_FAULTS = (OSError, sqlite3.Error, diskcache.Timeout, zipfile.BadZipFile, ValueError, EOFError)
@@ -66,22 +62,6 @@ def _code_digest() -> str:
     return digest([path.read_text("utf-8") for path in sorted(Path(__file__).parents[1].rglob("*.py"))])
 
 
-def _size(value: object) -> int:
-    if isinstance(value, np.ndarray):
-        return value.nbytes
-    if isinstance(value, pd.DataFrame | pd.Series):
-        return int(np.sum(value.memory_usage()))
-    if isinstance(value, dict):
-        return sum(map(_size, value.values()))
-    if isinstance(value, tuple | list):
-        return sum(map(_size, value))
-    if dataclasses.is_dataclass(value):
-        return sum(_size(getattr(value, own.name)) for own in dataclasses.fields(value) if own.metadata != BORROWED)
-    if hasattr(value, "indices") and hasattr(value, "data"):
-        return _size((value.indices, value.data))
-    return sys.getsizeof(value)
-
-
 class Cache:
     """Keeps results, so that nothing is computed twice.
 
@@ -95,7 +75,7 @@ class Cache:
     def __init__(self, folder: str | os.PathLike[str] | None = None, disk_limit: int = DISK_LIMIT) -> None:
         self.folder = None if folder is None else Path(folder).expanduser()
         self._disk_limit = disk_limit
-        self._memory: LRUCache[str, object] = LRUCache(MEMORY_LIMIT, getsizeof=lambda value: _size(value) + 2000)
+        self._memory = Memory(MEMORY_LIMIT)
         self._forget_threads()
         self._disk = self._open()
         _caches.add(self)
@@ -113,15 +93,15 @@ class Cache:
         while True:
             with self._lock:
                 if key in self._memory:
-                    return cast(Value, self._memory[key])
+                    return cast(Value, self._memory.get(key))
                 if (running := self._computing.get(key)) is None:
                     self._computing[key] = threading.Event()
                     break
             running.wait()
         try:
             value = compute()
-            with self._lock, suppress(ValueError):  # larger than the whole cache
-                self._memory[key] = value
+            with self._lock:
+                self._memory.add(key, value)
             return value
         finally:
             with self._lock:
@@ -149,7 +129,7 @@ class Cache:
 
     def clear(self) -> None:
         with self._lock:
-            self._memory.clear()
+            self._memory = Memory(MEMORY_LIMIT)
         self._start_afresh()
 
     def _open(self, retry: bool = True) -> Any:

@@ -8,6 +8,7 @@ import pytest
 from persgp_core import Analysis, Cache, Priors, load_study, revise
 from persgp_core.gp import scorer
 from persgp_core.pathways import enrichment
+from persgp_core.runtime.memory import Memory
 
 
 @pytest.fixture
@@ -120,3 +121,14 @@ def test_the_folder_is_private_bounded_and_can_be_cleared(tmp_path):
     cache.clear()
     assert not list(tmp_path.rglob("*.val"))
     assert cache.store(59, lambda: {"a": np.ones(1)})["a"][0] == 1
+
+
+def test_large_results_displace_each_other_and_not_the_small_ones():
+    memory = Memory(3_500_000)
+    for number in range(20):
+        memory.add(f"small {number}", np.zeros(1000))
+        memory.add(f"large {number}", np.zeros(125_000))
+    memory.add("too large", np.zeros(500_000))
+    assert all(f"small {number}" in memory for number in range(20))
+    assert [number for number in range(20) if f"large {number}" in memory] == [17, 18, 19]
+    assert "too large" not in memory
