@@ -102,7 +102,7 @@ class Analysis:
     @cached_property
     def scorer(self) -> Scorer:
         priors = replace(self.settings.priors, length_scale=self.length_scale[0])
-        return Scorer(self.cache, priors, self.settings.baseline, self.scanned)
+        return Scorer(self.cache, priors, self.settings.baseline, self.scanned or self.settings.windows)
 
     def pairs_in(self, window: Window | None = None) -> tuple[Pair, ...]:
         return windows.pairs_in(self.study, window)

@@ -5,7 +5,7 @@ from math import comb
 
 import numpy as np
 
-from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks
+from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks, missing_patterns
 from persgp_core.runtime.kernels import compiled
 from persgp_core.runtime.work import in_parallel
 
@@ -25,6 +25,18 @@ def labellings_of(is_case: Bools, seed: int) -> Bools:
     smaller = cases < subjects - cases or (2 * cases == subjects and bool(is_case[0]))
     ranks = np.random.default_rng(seed).random((MOST_LABELLINGS - 1, subjects)).argsort(axis=1)
     return np.vstack([is_case, (ranks < min(cases, subjects - cases)) == smaller])
+
+
+def two_sided(labellings: Bools) -> tuple[Bools, Ints]:
+    """Those that a statistic with no direction needs, the true one first; and which stands for each labelling.
+
+    If all labellings of equal groups are there, so is the mirror image of each, which gives the same statistic.
+    """
+    _, split_of = missing_patterns((labellings == labellings[:, :1]).T)
+    if (np.bincount(split_of) != 2).any():  # pooled p-values need them to stand for equally many
+        return labellings, np.arange(len(labellings))
+    kept = np.flatnonzero(labellings[:, 0] == labellings[0, 0])
+    return labellings[kept], np.argsort(split_of[kept])[split_of]
 
 
 def pooled_p(statistics: Floats) -> Floats:

@@ -10,8 +10,9 @@ from persgp_core.controls.visits import Visits
 from persgp_core.errors import InputError
 from persgp_core.reading.choices import CASE, CONTROL
 from persgp_core.runtime.arrays import Bools, Floats, Ints, sample_summary
-from persgp_core.runtime.cache import BORROWED, Cache
+from persgp_core.runtime.cache import Cache
 from persgp_core.runtime.digest import digest
+from persgp_core.runtime.memory import BORROWED
 from persgp_core.runtime.steps import step
 from persgp_core.settings import Window
 from persgp_core.study.batches import confounding_columns

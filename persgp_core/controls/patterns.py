@@ -12,6 +12,7 @@ from persgp_core.controls.shared import shared_log_bf
 from persgp_core.controls.variation import Variation, learn_variation
 from persgp_core.controls.views import LEAST_LOG_POSTERIOR, STEPS_PER_LOG
 from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks
+from persgp_core.runtime.kernels import compiled
 from persgp_core.runtime.work import in_parallel
 
 _PRIOR_SETS = 6  # the median set's variance counts as this many subjects
@@ -22,7 +23,7 @@ _UNCENTRED_LEVEL = 0.1
 class Look:
     """What one pattern shows."""
 
-    pooled: Floats  # (sets, labellings): pooled p
+    pooled: Floats  # (sets, labellings, or with no direction the `two_sided` ones): pooled p
     requirement: Floats | float = 0.0  # (sets): p against random genes, under the true labels
 
     @property
@@ -61,14 +62,23 @@ def same_genes(members: sparse.csr_array, strata: Strata, shared_steps: Ints, th
     sums = np.empty((members.shape[0], shared_steps.shape[1]), dtype=np.float32)
 
     def weights(columns: slice) -> Floats:
-        return strata.centred(weight_of.take(shared_steps[:, columns].view(np.uint16)))
+        return strata.centred(_looked_up(weight_of, shared_steps.view(np.uint16), columns.start, columns.stop))
 
     def add_up(columns: slice) -> None:
         sums[:, columns] = set_sums(members, weights(columns))
 
     in_parallel(LABEL, add_up, blocks(sums.shape[1], STRIP))
-    requirement = 0.0 if strata.is_panel else _against_random_weights(members, strata, weights(slice(1)))
+    requirement = 0.0 if strata.is_panel else _against_random_weights(members, strata, weights(slice(0, 1)))
     return Look(pooled_p(sums), requirement)
+
+
+@compiled
+def _looked_up(table: Floats, keys: Ints, first: int, last: int) -> Floats:
+    values = np.empty((len(keys), last - first), np.float32)
+    for row in range(len(keys)):
+        for i in range(last - first):
+            values[row, i] = table[keys[row, np.uint64(first + i)]]
+    return values
 
 
 def whole_pathway(members: sparse.csr_array, strata: Strata, variation: Variation, labellings: Bools) -> Look:

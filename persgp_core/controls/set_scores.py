@@ -14,7 +14,8 @@ STRIP = 64  # columns that are summed at once
 
 def gene_weights(log_bf: Floats, threshold: float) -> Floats:
     """w = log(1 + log(1 + exp(log BF - threshold))), which grows so slowly that no single gene carries a set."""
-    return np.asarray(np.log1p(np.logaddexp(0, np.nan_to_num(log_bf - threshold, nan=-np.inf))))
+    excess = np.fmax(log_bf - threshold, -60)  # NaN weighs nothing
+    return np.asarray(np.log1p(np.maximum(excess, 0) + np.log1p(np.exp(-np.minimum(np.abs(excess), 60)))))
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ import numpy as np
 from persgp_core.controls import covariance
 from persgp_core.controls.covariance import ONE, ONES, RESIDUAL, SHAPES, STRIP, Layout, layout_of, strips
 from persgp_core.controls.variation import DRIFT, LEVEL, PRIOR_SAMPLES, Variation, gene_blocks
-from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks
+from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks, missing_patterns
 from persgp_core.runtime.elementary import exp, log
 from persgp_core.runtime.kernels import aligned_rows, compiled
 from persgp_core.runtime.work import in_parallel
@@ -28,12 +28,9 @@ _LANES = 16
 def shared_log_bf(variation: Variation, labellings: Bools, least_log_posterior: float = -np.inf) -> Floats:
     """(genes, labellings), in natural logs. Points of the grid under `least_log_posterior` are skipped."""
     layout, rank = layout_of(variation.visits, with_shapes=True), variation.visits.shapes.shape[1]
-    centred = labellings - labellings[0].mean()
-    # -x gives what x gives, and subjects whose labels always agree count as one.
-    distinct, labelling_of = np.unique(centred * np.sign(centred[:, :1]), axis=0, return_inverse=True)
-    distinct, class_of = np.unique(distinct.T, axis=0, return_inverse=True)
-    x = np.ascontiguousarray(np.pad(distinct, [(0, 0), (0, -distinct.shape[1] % _LANES)]), dtype=np.float32)
-    log_bf, spread = np.empty((len(variation.counts), len(labellings)), dtype=np.float32), np.mean(centred[0] ** 2)
+    patterns, class_of = missing_patterns(labellings)  # subjects whose labels always agree count as one
+    x = np.pad(patterns - labellings[0].mean(), [(0, 0), (0, -len(labellings) % _LANES)]).astype(np.float32, order="C")
+    log_bf, spread = np.empty((len(variation.counts), len(labellings)), dtype=np.float32), labellings[0].var()
 
     def score_strip(genes: slice) -> Floats:
         log_posterior = variation.log_posterior[genes]
@@ -59,7 +56,7 @@ def shared_log_bf(variation: Variation, labellings: Bools, least_log_posterior: 
     def score(part: slice) -> None:
         for first in range(part.start, part.stop, STRIP):
             genes = slice(first, first + STRIP)
-            np.take(score_strip(genes), labelling_of, axis=1, out=log_bf[genes], mode="clip")
+            log_bf[genes] = score_strip(genes)[:, : len(labellings)]
 
     in_parallel("Shuffling people", score, gene_blocks(len(log_bf)))
     return log_bf

@@ -16,7 +16,7 @@ from persgp_core.controls import covariance
 from persgp_core.controls.covariance import ONES, RESIDUAL, STRIP, Layout, layout_of
 from persgp_core.controls.trend import Trend
 from persgp_core.controls.visits import Visits
-from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks, log_sum_exp
+from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks
 from persgp_core.runtime.elementary import log
 from persgp_core.runtime.kernels import compiled
 from persgp_core.runtime.work import in_parallel
@@ -72,8 +72,7 @@ def learn_variation(values: Floats, visits: Visits, reference: Bools, into: Floa
     s0 = np.median(squares[varying, USUAL_POINT] / counts[varying]) if varying.any() else 1.0
     squares += PRIOR_SAMPLES * s0
     log_likelihood = -(log_determinants + (PRIOR_SAMPLES + counts[:, None]) * np.log(squares)) / 2
-    log_joint = log_likelihood + np.log(_grid_weights(log_likelihood))
-    log_posterior = log_joint - log_sum_exp(log_joint, 1)[:, None]
+    log_posterior = _log_posterior(np.ascontiguousarray(log_likelihood.T))
     return Variation(visits, reference, residuals, sd, counts.astype(int), squares, log_posterior)
 
 
@@ -105,10 +104,10 @@ def _add_up(
             squares[i, point], logs[i, point] = square_sums[point, i], log_sums[point, i]
 
 
-def _grid_weights(log_likelihood: Floats) -> Floats:
-    """Expectation-maximisation from equal weights. The small constant keeps every point possible."""
-    likelihood = np.exp(np.maximum(log_likelihood - log_likelihood.max(axis=1, keepdims=True), -60))
-    weights = np.ones(len(LEVEL))
+def _log_posterior(log_likelihood: Floats) -> Floats:
+    """(G, C) from (C, G). The grid's weights come by expectation-maximisation; the constant keeps each possible."""
+    log_likelihood = (log_likelihood - log_likelihood.max(axis=0)).astype(np.float32)
+    likelihood, weights = np.exp(np.maximum(log_likelihood, -60)), np.ones(len(LEVEL), dtype=np.float32)
     for _ in range(_LEARNING_ROUNDS):
-        weights = weights * ((1 / (likelihood @ weights)) @ likelihood) / len(likelihood) + 1e-4
-    return weights
+        weights = weights * (likelihood @ (1 / (weights @ likelihood))) / likelihood.shape[1] + 1e-4
+    return np.ascontiguousarray((log_likelihood + np.log(weights)[:, None] - np.log(weights @ likelihood)).T)

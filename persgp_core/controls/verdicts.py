@@ -1,15 +1,14 @@
 """The test against controls: which pathways differ more between cases and controls than between any people?"""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from math import comb
 
 import numpy as np
 
-from persgp_core.controls.labellings import FEWEST_LABELLINGS, LABEL, labellings_of
+from persgp_core.controls.labellings import FEWEST_LABELLINGS, LABEL, labellings_of, two_sided
 from persgp_core.controls.participants import Participants, People
 from persgp_core.controls.patterns import Look, own_genes, own_weights, same_genes, whole_pathway
-from persgp_core.controls.set_scores import STRIP
+from persgp_core.controls.set_scores import STRIP, Strata
 from persgp_core.controls.views import evidence, views
 from persgp_core.errors import counted
 from persgp_core.runtime.arrays import Floats, blocks
@@ -57,22 +56,26 @@ def smallest_fdr(people: People, seed: int) -> float:
 @stored_step
 def verdicts(cache: Cache, participants: Participants, background: Background, threshold: float, seed: int) -> Verdicts:
     with part_of(_TASK, 0, 0.3):
-        strata, by_view = views(cache, participants).strata, evidence(cache, participants, seed)
+        strata, by_view = _strata(cache, participants), evidence(cache, participants, seed)
     with part_of(_TASK, 0.3, 0.85):
         least, whole_p = _whole_pathways(cache, participants, background, seed)
     labellings, members = labellings_of(participants.people.is_case, seed), background.members
-
-    def looks() -> Iterator[tuple[int, Look]]:
-        for view in by_view:
-            yield OWN, own_genes(members, strata, own_weights(strata, view.own, threshold), labellings)
-            yield SAME, same_genes(members, strata, view.shared_steps, threshold)
-
     pattern_p = np.ones((len(background.sets), len(PATTERNS)))
     pattern_p[:, WHOLE] = whole_p
+
+    def with_look(pattern: int, look: Look, least: Floats) -> Floats:
+        pattern_p[:, pattern] = np.minimum(pattern_p[:, pattern], look.p)
+        return np.minimum(least, look.pooled, out=look.pooled)
+
     with part_of(_TASK, 0.85, 1):
-        for pattern, look in looks():
-            pattern_p[:, pattern] = np.minimum(pattern_p[:, pattern], look.p)
-            least = np.minimum(least, look.pooled, out=look.pooled)
+        for view in by_view:
+            least = with_look(SAME, same_genes(members, strata, view.shared_steps, threshold), least)
+        if least.shape[1] < len(labellings):
+            least = least.take(two_sided(labellings)[1], axis=1)
+        for view in by_view:
+            least = with_look(
+                OWN, own_genes(members, strata, own_weights(strata, view.own, threshold), labellings), least
+            )
         p, study_p = (least <= least[:, :1]).mean(axis=1), _study_p(least)
     if participants.confounded_by:  # the people cannot be shuffled, since their batch goes with their label
         return Verdicts(pattern_p, np.ones_like(p), np.ones_like(p))
@@ -81,11 +84,17 @@ def verdicts(cache: Cache, participants: Participants, background: Background, t
 
 
 @step
+def _strata(cache: Cache, participants: Participants) -> Strata:
+    """Kept apart, so that a slider move does not need the views' large arrays."""
+    return views(cache, participants).strata
+
+
+@step
 def _whole_pathways(
     cache: Cache, participants: Participants, background: Background, seed: int
 ) -> tuple[Floats, Floats]:
     """The pooled p and the p of the one pattern that no threshold enters, in the better of the views."""
-    labellings, both = labellings_of(participants.people.is_case, seed), views(cache, participants)
+    labellings, both = two_sided(labellings_of(participants.people.is_case, seed))[0], views(cache, participants)
     looks = [whole_pathway(background.members, both.strata, view, labellings) for view in both.variations]
     measured, damped = looks[0], looks[-1]
     # The direction is read from the data as measured, so there too the set must move more than random genes.

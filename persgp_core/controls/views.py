@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from persgp_core.controls.labellings import labellings_of
+from persgp_core.controls.labellings import labellings_of, two_sided
 from persgp_core.controls.own import own_log_bf
 from persgp_core.controls.participants import Participants
 from persgp_core.controls.set_scores import Strata
@@ -37,7 +37,7 @@ class Evidence:
     """A view's log Bayes factors, with everyone as the reference."""
 
     own: Floats  # (genes, subjects)
-    shared_steps: Ints  # (genes, labellings)
+    shared_steps: Ints  # (genes, `two_sided` labellings)
 
 
 @step
@@ -55,7 +55,7 @@ def views(cache: Cache, participants: Participants) -> Views:
 
 @step
 def evidence(cache: Cache, participants: Participants, seed: int) -> tuple[Evidence, ...]:
-    labellings = labellings_of(participants.people.is_case, seed)
+    labellings, _ = two_sided(labellings_of(participants.people.is_case, seed))
 
     def of(variation: Variation) -> Evidence:
         shared = shared_log_bf(variation, labellings, LEAST_LOG_POSTERIOR)

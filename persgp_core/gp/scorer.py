@@ -10,6 +10,7 @@ from persgp_core.gp.observations import Observations
 from persgp_core.gp.posterior import log_evidence
 from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks
 from persgp_core.runtime.cache import Cache
+from persgp_core.runtime.kernels import compiled
 from persgp_core.runtime.steps import step, stored_step
 from persgp_core.runtime.work import in_parallel, in_turn
 from persgp_core.settings import Priors, Window
@@ -17,6 +18,7 @@ from persgp_core.study.scores import Scores
 from persgp_core.study.windows import WINDOW_POINTS, points_in
 
 _CURVE_VALUES = 8_000_000  # bounds the memory of the curves that are held at once
+_FEWEST_TOGETHER = 5  # fewer windows are quicker one by one
 _MANY_SAMPLES = 60
 PARTING_SD = 2.5
 
@@ -26,7 +28,7 @@ class Scorer:
     cache: Cache
     priors: Priors
     baseline: bool
-    together: tuple[Window, ...] = ()  # windows that will all be asked for, and so share their fits
+    together: tuple[Window, ...] = ()  # windows that may all be asked for, and so share their fits
 
     def score(self, comparison: Comparison, window: Window | None) -> Scores:
         """The BF-score (Eq. 6), or the KL-score (Eq. 13) in a window on the comparison's own clock."""
@@ -35,7 +37,9 @@ class Scorer:
                 "Scoring", lambda side: _evidence(self.cache, side, self.priors, self.baseline), comparison.sides
             )
             return Scores(first + second - pooled, np.ones(len(pooled), dtype=bool))
-        windows = self.together if window in self.together else (window,)
+        windows = tuple(own for own in self.together if own.from_event == window.from_event)
+        if window not in windows or len(windows) < _FEWEST_TOGETHER:
+            windows = (window,)
         at_once = _CURVE_VALUES // (WINDOW_POINTS * comparison.first.feature_count)
         batch = next(windows[part] for part in blocks(len(windows), at_once) if window in windows[part])
         scores, row = _divergences(self.cache, comparison, batch, self.priors, self.baseline), batch.index(window)
@@ -76,19 +80,31 @@ def _divergences(
         "Scoring", lambda side: predict(_observations(cache, side, priors, baseline), priors, times), comparison.sides
     )
 
-    def divergence(part: slice) -> tuple[Floats, Bools]:
-        # KL = sum over both sides X and times of (v_X/v_J + v_J/v_X - 2 + (m_X - m_J)^2 (1/v_X + 1/v_J)) / 4
-        m_j, v_j = joint.mean[:, part], joint.variance[:, part]
-        total = np.zeros_like(v_j)
-        for side in (first, second):
-            m_x, v_x = side.mean[:, part], side.variance[:, part]
-            total += ((v_x - v_j) ** 2 + (m_x - m_j) ** 2 * (v_x + v_j)) / (v_x * v_j)
-        # The curves part where |m_A - m_B| > 2.5 root(v_A + v_B).
-        gap = first.mean[:, part] - second.mean[:, part]
-        parted = gap**2 > PARTING_SD**2 * (first.variance[:, part] + second.variance[:, part])
-        by_window = (len(windows), WINDOW_POINTS, -1)
-        return total.reshape(by_window).sum(axis=1) / 4, np.asarray(parted.reshape(by_window).any(axis=1))
+    shape = len(windows), comparison.first.feature_count
+    values, eligible = np.zeros(shape, dtype=np.float32), np.zeros(shape, dtype=bool)
 
-    parts = in_parallel("Scoring", divergence, blocks(comparison.first.feature_count, 100_000 // len(times)))
-    values, eligible = (np.concatenate(arrays, axis=1) for arrays in zip(*parts, strict=True))
+    def fill(row: int) -> None:
+        at = slice(row * WINDOW_POINTS, (row + 1) * WINDOW_POINTS)
+        moments = (own[at] for curves in (first, second, joint) for own in (curves.mean, curves.variance))
+        _divergence(*moments, values[row], eligible[row])
+
+    in_parallel("Scoring", fill, range(len(windows)))
     return Scores(values, eligible)
+
+
+@compiled
+def _divergence(
+    m_a: Floats, v_a: Floats, m_b: Floats, v_b: Floats, m_j: Floats, v_j: Floats, total: Floats, parted: Bools
+) -> None:
+    """KL = sum over both sides X and times of (v_X/v_J + v_J/v_X - 2 + (m_X - m_J)^2 (1/v_X + 1/v_J)) / 4.
+
+    The curves part where |m_A - m_B| > 2.5 root(v_A + v_B).
+    """
+    for t in range(len(m_j)):
+        for m_x, v_x in ((m_a, v_a), (m_b, v_b)):
+            for i in range(len(total)):
+                gap, spread = m_x[t, i] - m_j[t, i], v_x[t, i] - v_j[t, i]
+                total[i] += (spread * spread + gap * gap * (v_x[t, i] + v_j[t, i])) / (4 * v_x[t, i] * v_j[t, i])
+        for i in range(len(total)):
+            gap = m_a[t, i] - m_b[t, i]
+            parted[i] |= gap * gap > PARTING_SD**2 * (v_a[t, i] + v_b[t, i])

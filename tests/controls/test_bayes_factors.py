@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from persgp_core.controls.labellings import labellings_of, pooled_p
+from persgp_core.controls.labellings import labellings_of, pooled_p, two_sided
 from persgp_core.controls.own import own_log_bf
 from persgp_core.controls.shared import shared_log_bf
 from persgp_core.controls.variation import learn_variation
@@ -76,3 +76,12 @@ def test_labellings_keep_the_group_sizes_and_start_with_the_truth(cases, control
 def test_pooled_p_counts_ties(seed):
     statistics = np.random.default_rng(seed).gamma(2, size=(7, 30)).round(1).astype(np.float32)
     np.testing.assert_allclose(pooled_p(statistics.copy()), plain.pooled_p(statistics), rtol=1e-6)
+
+
+@given(st.integers(2, 8), st.integers(2, 8))
+def test_a_labelling_stands_for_itself_or_its_mirror_image(cases, controls):
+    labellings = labellings_of(np.arange(cases + controls) % (cases + controls - 1) < cases - 1, 0)
+    kept, standing_for = two_sided(labellings)
+    assert len(kept) == len(labellings) // (2 if cases == controls < 7 else 1)
+    assert (kept[0] == labellings[0]).all()
+    assert set((kept[standing_for] == labellings).mean(axis=1)) <= {0, 1}
