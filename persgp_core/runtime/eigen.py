@@ -45,16 +45,16 @@ def _jacobi(matrices: Floats) -> tuple[Floats, Floats]:
 @compiled
 def _sweep(a: Floats, v: Floats, negligible: Floats, cosine: Floats, sine: Floats) -> bool:
     """Rotate each entry above the diagonal to zero in turn. Returns whether any needed it."""
-    size, rotated = len(a), False
+    size, width, rotated = len(a), len(sine), False
     for p in range(size):
         for q in range(p + 1, size):
             large = 0
-            for i in range(_LANES):
+            for i in range(width):
                 large += abs(a[p, q, i]) > negligible[i]
             if not large:
                 continue
             rotated = True
-            for i in range(_LANES):
+            for i in range(width):
                 # The tangent is the smaller root of t^2 + 2 t d / a_pq = 1.
                 d, entry = (a[q, q, i] - a[p, p, i]) / 2, a[p, q, i]
                 root = np.sqrt(d * d + entry * entry)
@@ -65,11 +65,11 @@ def _sweep(a: Floats, v: Floats, negligible: Floats, cosine: Floats, sine: Float
             for other in range(size):
                 if other != p and other != q:
                     with_p, with_q = (min(other, p), max(other, p)), (min(other, q), max(other, q))
-                    for i in range(_LANES):
+                    for i in range(width):
                         x, y = a[with_p[0], with_p[1], i], a[with_q[0], with_q[1], i]
                         a[with_p[0], with_p[1], i] = cosine[i] * x - sine[i] * y
                         a[with_q[0], with_q[1], i] = sine[i] * x + cosine[i] * y
-                for i in range(_LANES):
+                for i in range(width):
                     x, y = v[p, other, i], v[q, other, i]
                     v[p, other, i], v[q, other, i] = cosine[i] * x - sine[i] * y, sine[i] * x + cosine[i] * y
     return rotated

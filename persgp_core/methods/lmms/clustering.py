@@ -15,6 +15,7 @@ from persgp_core.runtime.work import WORKERS, in_parallel
 
 COUNTS = range(2, 10)
 _SAMPLES = {"hierarchical": 4000, "PAM": 800, "Gaussian mixture": 2000}
+_STRIP = 128
 _MOST_JUDGED = 20_000  # the Dunn index compares every two profiles
 
 
@@ -120,8 +121,10 @@ def all_clusterings(profiles: Floats, seed: int) -> tuple[Ints, Floats]:
 def dunn_indices(points: Floats, labels: Ints) -> Floats:
     """For each column of labels: the smallest distance between clusters over the largest within one."""
     shares = 4 * WORKERS
+    distinct = ~pd.DataFrame(np.column_stack([points, labels])).duplicated().to_numpy()
+    points, labels = points[distinct], labels[distinct]
     varied = np.flatnonzero(labels.max(axis=0) > 0)
-    by_axis, own_labels = np.ascontiguousarray(points.T), np.ascontiguousarray(labels[:, varied], dtype=np.int8)
+    by_axis, own_labels = np.ascontiguousarray(points.T), np.ascontiguousarray(labels[:, varied].T, dtype=np.int8)
     extremes = np.array(
         in_parallel("Judging the clusters", lambda share: _extremes(by_axis, own_labels, share, shares), range(shares))
     )
@@ -132,23 +135,32 @@ def dunn_indices(points: Floats, labels: Ints) -> Floats:
 
 @compiled
 def _extremes(by_axis: Floats, labels: Ints, share: int, shares: int) -> Floats:
-    """Squared distances, over every `shares`-th point and those before it."""
-    extremes = np.zeros((2, labels.shape[1]))
+    """Squared distances, between every `shares`-th strip of points and all from there on."""
+    count, extremes, squares = by_axis.shape[1], np.zeros((2, len(labels))), np.empty(_STRIP)
     extremes[0] = 1e300
-    squares, near, far = np.empty(len(labels)), 1e300, 0.0
-    for i in range(share, len(labels), shares):
-        for j in range(i):
-            squares[j] = 0.0
-        for axis in range(len(by_axis)):
-            for j in range(i):
-                squares[j] += (by_axis[axis, j] - by_axis[axis, i]) ** 2
-        for j in range(i):
-            if not near <= squares[j] <= far:  # most pairs can set no record
-                for own in range(labels.shape[1]):
-                    same = labels[i, own] == labels[j, own]
-                    extremes[0, own] = min(extremes[0, own], 1e300 if same else squares[j])
-                    extremes[1, own] = max(extremes[1, own], squares[j] if same else 0.0)
-        near, far = 0.0, 1e300
-        for own in range(labels.shape[1]):
-            near, far = max(near, extremes[0, own]), min(far, extremes[1, own])
+    for start in range(share * _STRIP, count, shares * _STRIP):
+        width = min(_STRIP, count - start)
+        for i in range(start, count):
+            for j in range(width):
+                squares[j] = 0.0
+            for axis in range(len(by_axis)):
+                place = by_axis[axis, i]
+                for j in range(width):
+                    gap = by_axis[axis, np.uint64(start + j)] - place
+                    squares[j] += gap * gap
+            # As whole numbers, positive floats keep their order, and their extremes are found several at a time.
+            bits = squares[:width].view(np.int64)
+            lowest = highest = bits[0]
+            for j in range(width):
+                lowest, highest = min(lowest, bits[j]), max(highest, bits[j])
+            least, most = np.int64(lowest).view(np.float64), np.int64(highest).view(np.float64)
+            for own in range(len(labels)):
+                near, far, label, records = extremes[0, own], extremes[1, own], labels[own, i], 0
+                for j in range(width if least < near or most > far else 0):  # most strips can set no record
+                    records += squares[j] > far if labels[own, np.uint64(start + j)] == label else squares[j] < near
+                for j in range(width if records else 0):
+                    if labels[own, start + j] == label:
+                        extremes[1, own] = max(extremes[1, own], squares[j])
+                    else:
+                        extremes[0, own] = min(extremes[0, own], squares[j])
     return extremes

@@ -49,7 +49,8 @@ def nested_tests(cohort: Cohort, values: Floats, subject_count: int) -> Arrays:
         "flat": ("group", []),
         "common": ("1 t spline", []),
         "parallel": ("group t spline", ["flat", "common"]),
-        "full": ("group group:t spline group:spline", ["parallel"]),
+        # Each group's own spline comes first, so that the groups' columns stay apart for longest.
+        "full": ("group group:t group:spline spline", ["parallel"]),
     }
     chain = chain if others else {"flat": ("1", []), "parallel": ("1 t spline", ["flat"])}
     in_turn(

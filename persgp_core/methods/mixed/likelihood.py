@@ -1,235 +1,197 @@
-"""The profiled deviance of a two-level mixed model, from small sufficient statistics.
+"""The profiled deviance of many problems, each at its own parameters. The model is that of `statistics`.
 
-    y_u = Z a_u + W c + e,    a_u = L v_u,    v_u, c / theta and e ~ N(0, sigma^2 I)
-
-Each unit u (a subject in LMMS, a gene in TcGSA) has its own effects a_u; the effects c are shared. Either kind
-may end in fixed effects. Units that were observed alike form a class, whose effects are eliminated in one go.
+Effects are eliminated from the cross products of [Z L, W, y, the scatter's root]: each class's own, then the shared.
+The last axis of every array holds a strip of problems, which the processor takes several at a time.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from persgp_core.runtime.arrays import Bools, Floats, Ints
-from persgp_core.runtime.kernels import compiled
+from persgp_core.methods.mixed.statistics import FIXED, Layout, Statistics
+from persgp_core.runtime.arrays import Floats, Ints
+from persgp_core.runtime.kernels import aligned_rows, compiled
 
-FIXED = -1  # in place of a parameter's index
+_STRIP = 64
 _ALIASED = 1e-10
 
 
-class Layout(NamedTuple):
-    design: Floats  # (samples, unit columns then shared columns); in each, the random ones come first
-    fingerprints: Floats  # per sample: equal for equal rows of the design
-    segments: Ints  # a row of values is cut into units at these samples
-    unit_columns: int
-    random_unit_columns: int
-    loadings: Ints  # the entries of L: row, column, parameter
-    shared_parameters: Ints  # per shared column
-    scales: Floats  # parameter = scale sinh(x): zero is an ordinary point, and large values are near a log
-    is_sd: Bools  # per parameter: False for the off-diagonal entries of L
-    reml: bool
-
-
-class Statistics(NamedTuple):
-    class_sizes: Floats
-    grams: Floats  # (classes, q, q): Z'Z
-    crossed: Floats  # (classes, q, p + 1 + q): sqrt(n) Z'W, sqrt(n) mean Z'y, and a square root of Z'y's scatter
-    widths: Ints  # the columns of `crossed` in use
-    totals: Floats  # (p + 1, p + 1): [W y]'[W y] over all units
-    observations: int
-    centre: float
-
-
 class Workspace(NamedTuple):
-    theta: Floats
-    half: Floats
-    system: Floats
-    reduced: Floats  # after a call: the Cholesky factor of the shared level, in its upper triangle
+    matrix: Floats  # its upper triangle
+    gains: Floats  # per pivot: theta^2 / (1 + theta^2 d), or for a fixed effect 1 / d; 0 if it is aliased
+    floors: Floats  # per pivot: under this, a fixed effect is aliased
+    row: Floats  # the pivot's, times the root of its gain
+    filled: Ints  # the columns in which that is not all zero
+    weight: Floats  # how often the pivots count in the determinant
+    product: Floats  # of the pivots whose log is yet to be taken
+    log_determinant: Floats
 
 
 @compiled
-def workspace(layout: Layout) -> Workspace:
-    q, p = layout.unit_columns, len(layout.shared_parameters)
-    theta = np.ones(len(layout.scales) + 1)  # the last, at index FIXED, stays 1
-    return Workspace(theta, np.empty((q, q)), np.empty((q, 2 * q + p + 1)), np.empty((p + 1, p + 1)))
+def _space(rows: int, columns: int, width: int) -> Floats:
+    return aligned_rows(rows * columns, width, np.float64).reshape(rows, columns, width)
 
 
 @compiled
-def eliminate(matrix: Floats, rows: int, width: int, penalised: int, counted: int, floor: Floats) -> tuple[float, int]:
-    """Cholesky's method on the first `rows` columns (upper triangle), carried through the columns to `width`.
-
-    1 is first added to the `penalised` leading pivots. A pivot under its `floor` is aliased, and its row is
-    zeroed. Returns the log determinant over the `counted` leading pivots, and how many pivots were aliased.
-    """
-    log_determinant, product, aliased = 0.0, 1.0, 0
-    for pivot in range(rows):
-        value = matrix[pivot, pivot] + (pivot < penalised)
-        usable = value > floor[pivot] or pivot < penalised
-        aliased += not usable
-        value = max(value, 1.0) if pivot < penalised else value
-        if usable and pivot < counted:
-            product *= value
-            if not 1e-100 < product < 1e100:
-                log_determinant, product = log_determinant + np.log(product), 1.0
-        inverse = 1 / np.sqrt(value) if usable else 0.0
-        matrix[pivot, pivot] = value
-        for column in range(np.uint64(pivot), np.uint64(width)):
-            matrix[pivot, column] *= inverse
-        for row in range(pivot + 1, min(len(matrix), width)):
-            factor = matrix[pivot, row]
-            if factor != 0.0:
-                for column in range(np.uint64(row), np.uint64(width)):
-                    matrix[row, column] -= factor * matrix[pivot, column]
-    return log_determinant + np.log(product), aliased
-
-
-@compiled
-def reduce_data(layout: Layout, values: Floats, rows: Ints) -> Statistics:
-    """One pass over the `rows` of `values` (rows, samples), which are centred on their common mean."""
-    design, q, p = layout.design, layout.unit_columns, len(layout.shared_parameters)
-    most = len(rows) * (len(layout.segments) - 1)
-    centre, observations = 0.0, 0
-    for row in rows:
-        for y in values[row]:
-            if not np.isnan(y):
-                centre, observations = centre + y, observations + 1
-    centre /= max(observations, 1)
-
-    marks, sizes, classes = np.empty(most), np.zeros(most), 0
-    grams, sums, scatters = np.empty((most, q + p, q + p)), np.empty((most, q)), np.empty((most, q, q))
-    totals, products = np.zeros((p + 1, p + 1)), np.empty(q + p)
-    for row in rows:
-        for segment in range(len(layout.segments) - 1):
-            samples = range(layout.segments[segment], layout.segments[segment + 1])
-            mark = 0.0
-            products[:] = 0.0
-            for sample in samples:
-                y = values[row, sample] - centre
-                if not np.isnan(y):
-                    mark += layout.fingerprints[sample]
-                    totals[p, p] += y * y
-                    for column in range(q + p):
-                        products[column] += design[sample, column] * y
-            if mark == 0.0:
-                continue
-            own = 0
-            while own < classes and marks[own] != mark:
-                own += 1
-            if own == classes:
-                marks[own], classes = mark, classes + 1
-                grams[own], sums[own], scatters[own] = 0.0, 0.0, 0.0
-                for sample in samples:
-                    for i in range(0 if np.isnan(values[row, sample]) else q + p):
-                        if design[sample, i] != 0.0:
-                            for j in range(q + p):
-                                grams[own, i, j] += design[sample, i] * design[sample, j]
-            sizes[own] += 1
-            for i in range(p):
-                totals[i, p] += products[q + i]
-            for i in range(q):
-                sums[own, i] += products[i]
-                for j in range(q):
-                    scatters[own, i, j] += products[i] * products[j]
-
-    crossed, widths = np.zeros((classes, q, p + 1 + q)), np.empty(classes, np.int64)
-    unit_grams, floor = np.empty((classes, q, q)), np.empty(q)
-    for own in range(classes):
-        size, scatter = sizes[own], scatters[own]
-        for i in range(p):
-            for j in range(p):
-                totals[i, j] += size * grams[own, q + i, q + j]
-        for i in range(q):
-            floor[i] = 1e-13 * scatter[i, i]
-            crossed[own, i, p] = sums[own, i] / np.sqrt(size)
-            for j in range(p):
-                crossed[own, i, j] = grams[own, i, q + j] * np.sqrt(size)
-            for j in range(q):
-                unit_grams[own, i, j] = grams[own, i, j]
-                scatter[i, j] -= sums[own, i] * sums[own, j] / size
-        eliminate(scatter, q, q, 0, 0, floor)
-        widths[own] = p + 1
-        for i in range(q if size > 1 else 0):
-            if scatter[i, i] > 0:
-                for j in range(i, q):
-                    crossed[own, j, widths[own]] = scatter[i, j]
-                widths[own] += 1
-    return Statistics(sizes[:classes], unit_grams, crossed, widths, totals, observations, centre)
-
-
-@compiled
-def deviance(x: Floats, layout: Layout, data: Statistics, work: Workspace, floor: Floats) -> float:
-    """-2 log likelihood with the fixed effects and sigma profiled out:
+def deviances(
+    layout: Layout, data: Statistics, problems: Ints, theta: Floats, effects: Floats
+) -> tuple[Floats, Floats]:
+    """-2 log likelihood with the fixed effects and sigma profiled out, and the share of y'y that is left:
 
     log|V| + n (1 + log(2 pi r'V^-1 r / n)); REML adds log|X'V^-1 X| and takes the fixed effects from n.
+
+    A row of `theta` ends in a 1, at the index FIXED. Any `effects` are filled with the estimates and predictions of c.
     """
-    theta, half, system, reduced = work
-    q, p, loadings, shared = (
-        layout.unit_columns,
-        len(layout.shared_parameters),
-        layout.loadings,
-        layout.shared_parameters,
+    q, p, width = layout.unit_columns, len(layout.shared_parameters), max(min(_STRIP, len(problems)), 1)
+    y, size, vectors = q + p, 2 * q + p + 1, _space(3, 2 * q + p + 1, width)
+    scalars, unit, parameters = _space(1, 3, width)[0], _space(2 * q, size, width), _space(1, theta.shape[1], width)[0]
+    work = Workspace(
+        _space(y + 1, size, width),
+        vectors[0],
+        vectors[1],
+        vectors[2],
+        np.empty(size, np.int64),
+        scalars[0],
+        scalars[1],
+        scalars[2],
     )
-    for index in range(len(x)):
-        grown = np.exp(x[index])
-        theta[index] = layout.scales[index] * (grown - 1 / grown) / 2
-    for i in range(p + 1):
-        for j in range(p + 1):
-            reduced[i, j] = data.totals[i, j]
-
-    total = 0.0
-    for own in range(len(data.class_sizes) if q else 0):
-        # system = L' [Z'Z L, crossed]
-        width = q + data.widths[own]
-        for i in range(q):
-            for j in range(q):
-                half[i, j] = 0.0
-            for j in range(width):
-                system[i, j] = 0.0
-        for entry in range(len(loadings)):
-            row, column, value = loadings[entry, 0], loadings[entry, 1], theta[loadings[entry, 2]]
-            for j in range(q):
-                half[column, j] += value * data.grams[own, row, j]
-            for j in range(np.uint64(width - q)):
-                system[column, np.uint64(q) + j] += value * data.crossed[own, row, j]
-        for entry in range(len(loadings)):
-            row, column, value = loadings[entry, 0], loadings[entry, 1], theta[loadings[entry, 2]]
-            for i in range(column + 1):
-                system[i, column] += value * half[i, row]
-        for i in range(q):
-            floor[i] = _ALIASED * system[i, i]
-        random = layout.random_unit_columns
-        total += data.class_sizes[own] * eliminate(system, q, width, random, random, floor)[0]
-        for k in range(q):
-            for i in range(p + 1):
-                factor = system[k, q + i]
-                if factor != 0.0:
-                    for j in range(np.uint64(i), np.uint64(p + 1)):
-                        reduced[i, j] -= factor * system[k, np.uint64(q) + j]
-            spread = 0.0
-            for j in range(np.uint64(q + p + 1), np.uint64(width)):
-                spread += system[k, j] ** 2
-            reduced[p, p] -= spread
-
-    random = 0
-    for i in range(p):
-        random += shared[i] != FIXED
-        floor[i] = _ALIASED * data.totals[i, i]
-        for j in range(i, p + 1):
-            reduced[i, j] *= theta[shared[i]] * (theta[shared[j]] if j < p else 1.0)
-    log_determinant, aliased = eliminate(reduced, p, p + 1, random, p if layout.reml else random, floor)
-    count = data.observations - (p - random - aliased if layout.reml else 0)
-    residual = max(reduced[p, p], 1e-13 * data.totals[p, p])
-    return float(total + log_determinant + count * (1 + np.log(2 * np.pi * residual / count)))
+    matrix, own, kinds = work.matrix, np.empty(width, np.int64), np.empty(width, np.int64)
+    results, shares = np.empty(len(problems)), np.empty(len(problems))
+    for first in range(0, len(problems), width):
+        for i in range(width):
+            at = min(first + i, len(problems) - 1)
+            own[i], kinds[i] = problems[at], data.problem_kinds[problems[at]]
+            work.weight[i], work.product[i], work.log_determinant[i] = 1.0, 1.0, 0.0
+            for index in range(len(parameters)):
+                parameters[index, i] = theta[at, index]
+        _gather(data.shared_grams, kinds, matrix, q, q, True)
+        _gather(data.totals, own, matrix, q, y, False)
+        for pivot in range(q, y):
+            for i in range(width):
+                work.floors[pivot, i] = _ALIASED * matrix[pivot, pivot, i]
+        if q:
+            _eliminate_units(layout, data, own, parameters, unit, work)
+        for pivot in range(q, y):
+            parameter = layout.shared_parameters[pivot - q]
+            _eliminate(pivot, parameters[parameter], parameter != FIXED, layout.reml, y, y + 1, work)
+        for i in range(min(width, len(problems) - first)):
+            count, total = data.observations[own[i]], data.totals[own[i], p, 0]
+            for pivot in range(q, y if layout.reml else 0):
+                count -= layout.shared_parameters[pivot - q] == FIXED and work.gains[pivot, i] > 0
+            residual, shares[first + i] = max(matrix[y, y, i], 1e-13 * total), matrix[y, y, i] / total
+            log_determinant = work.log_determinant[i] + np.log(work.product[i])
+            results[first + i] = log_determinant + count * (1 + np.log(2 * np.pi * residual / count))
+            for row in range(p - 1 if len(effects) else -1, -1, -1):
+                remainder = matrix[q + row, y, i]
+                for column in range(row + 1, p):
+                    remainder -= matrix[q + row, q + column, i] * effects[first + i, column]
+                effects[first + i, row] = work.gains[q + row, i] * remainder
+    return results, shares
 
 
 @compiled
-def shared_effects(layout: Layout, work: Workspace, effects: Floats) -> None:
-    """Estimates and predictions of c, by back substitution after a call of `deviance`."""
-    reduced, p = work.reduced, len(effects)
-    for i in range(p - 1, -1, -1):
-        remainder = reduced[i, p]
-        for j in range(i + 1, p):
-            remainder -= reduced[i, j] * effects[j]
-        effects[i] = remainder / reduced[i, i] if reduced[i, i] > 0 else 0.0
-    for i in range(p):
-        effects[i] *= work.theta[layout.shared_parameters[i]]
+def _gather(table: Floats, chosen: Ints, into: Floats, top: int, left: int, is_symmetric: bool) -> None:
+    alike = chosen.min() == chosen.max()
+    for row in range(table.shape[1]):
+        for column in range(row if is_symmetric else 0, table.shape[2]):
+            entry = table[chosen[0], row, column]
+            for i in range(len(chosen) if alike else 0):
+                into[np.uint64(top + row), np.uint64(left + column), i] = entry
+            for i in range(0 if alike else len(chosen)):
+                into[np.uint64(top + row), np.uint64(left + column), i] = table[np.uint64(chosen[i]), row, column]
+
+
+@compiled
+def _eliminate_units(
+    layout: Layout, data: Statistics, problems: Ints, parameters: Floats, unit: Floats, work: Workspace
+) -> None:
+    q, width, matrix, loadings = layout.unit_columns, len(problems), work.matrix, layout.loadings
+    y, classes, kinds, roots = len(matrix) - 1, np.empty_like(problems), np.empty_like(problems), np.empty(width)
+    crossed, half = unit[:q], unit[q:]
+    # After the last class comes an empty one, which sets the weights back to 1.
+    for step in range(len(data.class_sizes)):
+        for i in range(width):
+            at = data.class_starts[problems[i]] + step
+            classes[i] = at if at < data.class_starts[problems[i] + 1] else 0
+            size = max(data.class_sizes[classes[i]], 1.0)
+            kinds[i], roots[i] = data.class_kinds[classes[i]], np.sqrt(data.class_sizes[classes[i]])
+            if size != work.weight[i]:
+                _take_log(work, i)
+                work.weight[i] = size
+        if classes.max() == 0:
+            return
+        _gather(data.unit_grams, kinds, crossed, 0, 0, False)
+        _gather(data.class_values, classes, crossed, 0, y, False)
+        # The unit's rows are L' [Z'Z L, sqrt(n) Z'W, class_values].
+        for row in range(q):
+            for column in range(matrix.shape[1]):
+                for i in range(width):
+                    matrix[row, column, i] = 0.0
+            for column in range(q):
+                for i in range(width):
+                    half[row, column, i] = 0.0
+        for entry in range(len(loadings)):
+            row, column, value = loadings[entry, 0], loadings[entry, 1], parameters[loadings[entry, 2]]
+            for other in range(q):
+                for i in range(width):
+                    half[column, other, i] += value[i] * min(roots[i], 1.0) * crossed[row, other, i]
+            for other in range(q, matrix.shape[1]):
+                for i in range(width):
+                    matrix[column, other, i] += value[i] * (roots[i] if other < y else 1.0) * crossed[row, other, i]
+        for entry in range(len(loadings)):
+            row, column, value = loadings[entry, 0], loadings[entry, 1], parameters[loadings[entry, 2]]
+            for other in range(column + 1):
+                for i in range(width):
+                    matrix[other, column, i] += value[i] * half[other, row, i]
+        for pivot in range(q):
+            for i in range(width):
+                work.floors[pivot, i] = _ALIASED * matrix[pivot, pivot, i]
+        for pivot in range(q):
+            _eliminate(pivot, parameters[FIXED], pivot < layout.random_unit_columns, False, q, matrix.shape[1], work)
+
+
+@compiled
+def _eliminate(
+    pivot: int, theta: Floats, is_random: bool, counts_fixed: bool, full_rows: int, end: int, work: Workspace
+) -> None:
+    """One step of Cholesky's method, through the columns before `end`.
+
+    Below the `full_rows`, the columns after y only take their squares from y'y.
+    """
+    matrix, gains, floors, row, filled, _, product, _ = work
+    width, y, extremes, count = len(theta), len(matrix) - 1, 0, 0
+    for i in range(width):
+        scale, diagonal = theta[i] * theta[i], matrix[pivot, pivot, i]
+        value = max(scale * diagonal + 1, 1.0) if is_random else diagonal
+        usable = is_random | (diagonal > floors[pivot, i])
+        gains[pivot, i] = scale / value if usable else 0.0
+        product[i] *= value if is_random | (usable & counts_fixed) else 1.0
+        extremes += (product[i] > 1e100) | (product[i] < 1e-100)
+    for i in range(width if extremes else 0):
+        _take_log(work, i)
+    for i in range(width):
+        row[pivot, i] = np.sqrt(gains[pivot, i])
+    for column in range(np.uint64(pivot + 1), np.uint64(end)):
+        size = 0.0
+        for i in range(width):
+            size += abs(matrix[pivot, column, i])
+        if size:
+            for i in range(width):
+                row[column, i] = row[pivot, i] * matrix[pivot, column, i]
+            filled[count], count = column, count + 1
+    for first in range(count):
+        one = np.uint64(filled[first])
+        for second in range(first, count if one <= y else 0):
+            other = np.uint64(filled[second])
+            if other > y and one >= full_rows:
+                break
+            for i in range(width):
+                matrix[one, other, i] -= row[one, i] * row[other, i]
+        for i in range(width if one > y else 0):
+            matrix[y, y, i] -= row[one, i] * row[one, i]
+
+
+@compiled
+def _take_log(work: Workspace, i: int) -> None:
+    work.log_determinant[i] += work.weight[i] * np.log(work.product[i])
+    work.product[i] = 1.0

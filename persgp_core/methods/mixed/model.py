@@ -10,10 +10,14 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import chdtrc
 
-from persgp_core.methods.mixed.likelihood import FIXED, Layout
-from persgp_core.methods.mixed.optimiser import fit_problems
-from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks
+from persgp_core.methods.mixed.likelihood import deviances
+from persgp_core.methods.mixed.optimiser import Optimiser
+from persgp_core.methods.mixed.statistics import FIXED, Layout, reduce_data
+from persgp_core.runtime.arrays import Bools, Floats, Ints
 from persgp_core.runtime.work import in_parallel
+
+_PROBLEMS_AT_ONCE = 4096
+_VALUES_AT_ONCE = 8_000_000  # of the statistics, if each unit has its own gaps
 
 
 @dataclass(frozen=True)
@@ -49,8 +53,11 @@ class MixedModel:
         return np.column_stack([block for block in blocks_in_order if block is not None])
 
     @cached_property
-    def _parameters(self) -> tuple[dict[str, float], Layout]:
-        """Each parameter's scale: the sd at which its effects begin to show."""
+    def _parameters(self) -> tuple["pd.Series[float]", Bools, Layout]:
+        """Each parameter's scale, the sd at which its effects begin to show; and whether it is an sd.
+
+        A parameter is scale sinh(x): zero is then an ordinary point, and large values are near a log.
+        """
         segments = np.array([0, len(self.fixed)]) if self.segments is None else self.segments
         scales: dict[str, float] = {}
         loadings: list[tuple[int, int, int]] = []
@@ -78,20 +85,18 @@ class MixedModel:
                 float(np.linalg.norm(beyond_fixed, 2)), 1e-6 * float(np.linalg.norm(columns)), 1e-100
             )
 
-        design = np.ascontiguousarray(np.column_stack([self.unit_design, self.shared_design]), dtype=float)
-        _, kind = np.unique(design, axis=0, return_inverse=True)
-        return scales, Layout(
-            design=design,
-            # Whole numbers, so that their sums are exact.
-            fingerprints=np.random.default_rng(0).integers(1, 2**40, len(design)).astype(float)[kind.ravel()],
-            segments=segments.astype(np.int64),
-            unit_columns=self.unit_design.shape[1],
-            random_unit_columns=random,
-            loadings=np.array(loadings, dtype=np.int64).reshape(-1, 3),
-            shared_parameters=np.array(shared + [FIXED] * self.fixed.shape[1], dtype=np.int64),
-            scales=np.array(list(scales.values()), dtype=float),
-            is_sd=~np.isin(np.arange(len(scales)), off_diagonal),
-            reml=self.reml,
+        return (
+            pd.Series(scales, dtype=float),
+            ~np.isin(np.arange(len(scales)), off_diagonal),
+            Layout(
+                design=np.ascontiguousarray(np.column_stack([self.unit_design, self.shared_design]), dtype=float),
+                segments=segments.astype(np.int64),
+                unit_columns=self.unit_design.shape[1],
+                random_unit_columns=random,
+                loadings=np.array(loadings, dtype=np.int64).reshape(-1, 3),
+                shared_parameters=np.array(shared + [FIXED] * self.fixed.shape[1], dtype=np.int64),
+                reml=self.reml,
+            ),
         )
 
     def fit(
@@ -101,46 +106,53 @@ class MixedModel:
 
         A fit starts from the best of the models nested `within` this one, so it is never worse than they are.
         """
-        scales, layout = self._parameters
+        scales, is_sd, layout = self._parameters
         sets = sparse.eye_array(len(values), format="csr") if sets is None else sets
-        values, starts, rows = np.ascontiguousarray(values), sets.indptr.astype(np.int64), sets.indices.astype(np.int64)
-        count, names = sets.shape[0], list(scales)
-        x, fresh = np.zeros((count, len(names))), layout.is_sd.copy()
+        x, fresh = np.zeros((sets.shape[0], len(scales))), is_sd.copy()
         for index, (model, fits) in enumerate(within):
-            theta = fits.x.apply(np.sinh) * pd.Series(model._parameters[0])
+            theta = (fits.x.apply(np.sinh) * model._parameters[0]).reindex(columns=scales.index, fill_value=0.0)
             best = np.argmin([other.deviance for _, other in within], axis=0) == index
-            x[best] = np.arcsinh(theta.reindex(columns=names, fill_value=0.0).to_numpy(float) / layout.scales)[best]
+            x[best] = np.arcsinh(theta.to_numpy(float) / scales.to_numpy())[best]
         if within:
-            fresh &= ~np.all([np.isin(names, fits.x.columns) for _, fits in within], axis=0)
-        deviance, converged, effects = (
-            np.empty(count),
-            np.empty(count, bool),
-            np.empty((count, self.shared_design.shape[1] + 1)),
-        )
+            fresh &= ~np.all([scales.index.isin(fits.x.columns) for _, fits in within], axis=0)
+        deviance, converged = np.empty(len(x)), np.empty(len(x), bool)
+        effects, is_shared = np.empty((len(x), self.shared_design.shape[1] + 1)), scales.index.isin(list(self.shared))
 
-        def fit_part(part: slice) -> None:
-            fit_problems(
-                layout,
-                values,
-                starts[part.start : part.stop + 1],
-                rows,
-                fresh,
-                x[part],
-                deviance[part],
-                converged[part],
-                effects[part],
-            )
+        def fit_part(part: Ints) -> None:
+            data, shared = reduce_data(layout, values, sets[part]), np.empty((len(part), effects.shape[1] - 1))
 
-        in_parallel("Fitting mixed models", fit_part, blocks(count, 256 if len(rows) == count else 8))
-        return Fits(deviance, converged, pd.DataFrame(x, columns=names), effects)
+            def deviance_at(problems: Ints, x: Floats) -> Floats:
+                return deviances(layout, data, problems, self._theta(x), shared[:0])[0]
+
+            x[part], settled = Optimiser(deviance_at, is_sd, is_shared).minimum(x[part], fresh)
+            deviance[part], left = deviances(layout, data, np.arange(len(part)), self._theta(x[part]), shared)
+            converged[part], effects[part] = settled & (left > 1e-11), np.column_stack([shared, data.centres])
+
+        in_parallel("Fitting mixed models", fit_part, self._parts(np.diff(sets.indptr), np.isnan(values).any()))
+        return Fits(deviance, converged, pd.DataFrame(x, columns=scales.index), effects)
+
+    def _theta(self, x: Floats) -> Floats:
+        """With a last 1, at the index FIXED."""
+        theta = np.ones((*x.shape[:-1], x.shape[-1] + 1))
+        np.multiply(np.sinh(x), self._parameters[0].to_numpy(), out=theta[..., :-1])
+        return theta
+
+    def _parts(self, rows: Ints, has_gaps: np.bool_) -> list[Ints]:
+        """Problems of like size, as many at once as their statistics allow."""
+        layout, order = self._parameters[2], np.argsort(rows, kind="stable")
+        units, width = len(layout.segments) - 1, layout.design.shape[1]
+        by_class = units * layout.unit_columns * (layout.unit_columns + has_gaps * width)
+        sizes = rows * len(layout.design) + (rows if has_gaps else 1) * by_class + has_gaps * width**2
+        shares = np.maximum(sizes[order] / _VALUES_AT_ONCE, 1 / _PROBLEMS_AT_ONCE).cumsum()
+        count = max(np.ceil(shares[-1]), min(4, len(rows) // 128))
+        parts = np.minimum(shares * count // shares[-1], count - 1)
+        return np.split(order, np.flatnonzero(np.diff(parts)) + 1)
 
     def unit_effects(self, values: Floats, x: Floats, effects: Floats) -> Floats:
         """(rows, unit columns), for one fitted set whose rows are its units: a = L (L'Z'ZL + I)^-1 L'Z'(y - Wc)."""
-        layout, size = self._parameters[1], self.unit_design.shape[1]
+        layout, size = self._parameters[2], self.unit_design.shape[1]
         loadings = np.zeros((size, size))
-        loadings[layout.loadings[:, 0], layout.loadings[:, 1]] = np.append(layout.scales * np.sinh(x), 1)[
-            layout.loadings[:, 2]
-        ]
+        loadings[layout.loadings[:, 0], layout.loadings[:, 1]] = self._theta(x)[layout.loadings[:, 2]]
         scaled, residuals = self.unit_design @ loadings, values - effects[-1] - self.shared_design @ effects[:-1]
         penalty, observed = np.diag(np.arange(size) < layout.random_unit_columns), ~np.isnan(values)
         right = np.nan_to_num(residuals) @ scaled

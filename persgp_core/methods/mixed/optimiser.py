@@ -1,154 +1,128 @@
-"""Minimising many small deviances. SciPy's optimisers spend longer per step than a whole fit takes here."""
+"""Minimising many small deviances in step. SciPy's optimisers spend longer per step than a whole fit takes here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from persgp_core.methods.mixed.likelihood import (
-    Layout,
-    Statistics,
-    Workspace,
-    deviance,
-    reduce_data,
-    shared_effects,
-    workspace,
-)
 from persgp_core.runtime.arrays import Bools, Floats, Ints
-from persgp_core.runtime.kernels import compiled
 
 _GRID = (0.0, 0.8, 1.7, 2.7, 3.8, 5.2)
+_HIGH_RIDGE = 8.0
+_OTHER_VALLEYS = (0.3, 2.2, 4.2)
 _LIMIT = 16.0  # of |x|; a fit that gets there has no residual variance left
+_NEAR_ZERO = 0.15
+_MOST_ATTEMPTS, _MOST_SHORTENINGS = 8, 25
 
 
-@compiled
-def _scan(
-    x: Floats, best: float, chosen: Bools, layout: Layout, data: Statistics, work: Workspace, floor: Floats
-) -> float:
-    """Move each chosen sd in turn to its best place on a grid: a spline's deviance often has two minima."""
-    for index in range(len(x)):
-        kept = x[index]
-        for place in _GRID:
-            if chosen[index] and place != kept:
-                x[index] = place
-                value = deviance(x, layout, data, work, floor)
-                if value < best:
-                    best, kept = value, place
-        x[index] = kept
-    return best
+@dataclass(frozen=True)
+class Optimiser:
+    deviance: Callable[[Ints, Floats], Floats]  # of some problems, at a row of parameters each
+    is_sd: Bools  # per parameter: False for the off-diagonal entries of L
+    is_shared: Bools
 
+    def minimum(self, start: Floats, fresh: Bools) -> tuple[Floats, Bools]:
+        """Each problem's best parameters, never worse than its `start`; and whether it stopped at a minimum.
 
-@compiled
-def _descend(
-    x: Floats, best: float, layout: Layout, data: Statistics, work: Workspace, floor: Floats
-) -> tuple[float, bool]:
-    """BFGS with forward differences. Returns the deviance, and whether it stopped at a minimum."""
-    size = len(x)
-    inverse, trial = np.zeros((size, size)), x.copy()
-    gradient, change, step, mapped = np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(size)
-    for iteration in range(60 + 30 * size):
-        for i in range(size):
-            trial[i] = x[i] + (1e-3 if iteration == 0 else 1e-6)
-            slope = (deviance(trial, layout, data, work, floor) - best) / (trial[i] - x[i])
-            if iteration == 0:  # central differences give the first curvatures too
-                trial[i] = x[i] - 1e-3
-                backward = (best - deviance(trial, layout, data, work, floor)) / 1e-3
-                inverse[i, i], slope = 1 / max(abs(slope - backward) / 1e-3, 0.05), (slope + backward) / 2
-            trial[i], change[i], gradient[i] = x[i], slope - gradient[i], slope
-
-        along = bent = 0.0
-        for i in range(size):
-            mapped[i] = 0.0
-            for j in range(size):
-                mapped[i] += inverse[i, j] * change[j]
-            along, bent = along + step[i] * change[i], bent + mapped[i] * change[i]
-        expected, longest = 0.0, 1.5
-        for i in range(size if along > 1e-14 else 0):
-            for j in range(size):
-                inverse[i, j] += (
-                    (1 + bent / along) * step[i] * step[j] - mapped[i] * step[j] - step[i] * mapped[j]
-                ) / along
-        for i in range(size):
-            step[i] = 0.0
-            for j in range(size):
-                step[i] -= inverse[i, j] * gradient[j]
-            expected, longest = expected - step[i] * gradient[i], max(longest, abs(step[i]))
-        if expected < 2e-6:
-            return best, True
-
-        length = 1.5 / longest
-        for attempt in range(25):
-            for i in range(size):
-                trial[i] = min(max(x[i] + length * step[i], -_LIMIT), _LIMIT)
-            value = deviance(trial, layout, data, work, floor)
-            if value < best - 1e-4 * length * expected:
-                break
-            if attempt == 24:
-                return best, expected < 1e-2
-            length *= 0.35
-        for i in range(size):
-            step[i], x[i] = trial[i] - x[i], trial[i]
-        best = value
-    return best, False
-
-
-@compiled
-def _other_valleys(x: Floats, best: float, layout: Layout, data: Statistics, work: Workspace, floor: Floats) -> float:
-    """Descend again from far along each shared sd, where the deviance is close enough to hide a lower minimum."""
-    for index in range(len(x)):
-        if index in layout.shared_parameters:
-            for place in (0.3, 2.2, 4.2):
-                trial = x.copy()
-                trial[index] = place
-                value = deviance(trial, layout, data, work, floor)
-                if abs(abs(x[index]) - place) > 1 and value < best + 4:
-                    value = _descend(trial, value, layout, data, work, floor)[0]
-                    if value < best:
-                        best = value
-                        for other in range(len(x)):
-                            x[other] = trial[other]
-    return best
-
-
-@compiled
-def fit_problems(
-    layout: Layout,
-    values: Floats,
-    starts: Ints,
-    rows: Ints,
-    fresh: Bools,
-    x: Floats,
-    deviances: Floats,
-    converged: Bools,
-    effects: Floats,
-) -> None:
-    """Problem i has the rows `rows[starts[i]:starts[i + 1]]`. `x` holds its start, which it never ends above.
-
-    `fresh` marks the parameters that have no informed start. The last shared effect is the values' centre.
-    """
-    work, floor = workspace(layout), np.empty(layout.design.shape[1])
-    for problem in range(len(x)):
-        data, own = reduce_data(layout, values, rows[starts[problem] : starts[problem + 1]]), x[problem]
-        best, settled = deviance(own, layout, data, work, floor), True
-        best = _scan(own, best, fresh, layout, data, work, floor)
-        kept, lowest = own.copy(), best
-        for attempt in range(8 if len(own) else 0):
+        `fresh` marks the parameters that have no informed start.
+        """
+        problems, settled = np.arange(len(start)), np.ones(len(start), dtype=bool)
+        x, lowest = self._scan(problems, start, self.deviance(problems, start), fresh)
+        kept = x.copy()
+        for attempt in range(_MOST_ATTEMPTS if start.shape[1] else 0):
             # At zero every slope is zero, so an sd would never leave it.
-            for index in range(len(own)):
-                if layout.is_sd[index] and abs(own[index]) < 0.15:
-                    own[index] = 0.15
-            descended, settled = _descend(own, deviance(own, layout, data, work, floor), layout, data, work, floor)
-            best = _scan(own, descended, layout.is_sd, layout, data, work, floor)
-            best = _other_valleys(own, best, layout, data, work, floor)
-            gain = lowest - best
-            if gain > 0:
-                lowest = best
-                for index in range(len(own)):
-                    kept[index] = own[index]
-            # Correlations make long flat valleys, in which a fresh descent often gets further.
-            if settled and best > descended - 1e-3 and (layout.is_sd.all() or (attempt > 0 and gain < 1e-3)):
+            x = np.where(self.is_sd & (np.abs(x) < _NEAR_ZERO), _NEAR_ZERO, x)
+            x, descended, settled[problems] = self._descend(problems, x, self.deviance(problems, x))
+            x, best = self._other_valleys(problems, *self._scan(problems, x, descended, self.is_sd))
+            gain = lowest[problems] - best
+            lowest[problems[gain > 0]], kept[problems[gain > 0]] = best[gain > 0], x[gain > 0]
+            done = settled[problems] & (best > descended - 1e-3)
+            if not self.is_sd.all():  # correlations make long flat valleys, in which a fresh descent often gets further
+                done &= (attempt > 0) & (gain < 1e-3)
+            problems, x = problems[~done], x[~done]
+            if not len(problems):
                 break
-        for index in range(len(own)):
-            own[index] = kept[index]
-            settled = settled and abs(own[index]) < _LIMIT
-        deviances[problem] = deviance(own, layout, data, work, floor)
-        converged[problem] = settled and work.reduced[-1, -1] > 1e-11 * data.totals[-1, -1]
-        shared_effects(layout, work, effects[problem, :-1])
-        effects[problem, -1] = data.centre
+        return kept, settled & (np.abs(kept) < _LIMIT).all(axis=1)
+
+    def _around(self, problems: Ints, points: Floats) -> Floats:
+        """`points` is (problems, several, parameters)."""
+        count, several, size = points.shape
+        return self.deviance(problems.repeat(several), points.reshape(count * several, size)).reshape(count, several)
+
+    def _scan(self, problems: Ints, x: Floats, best: Floats, chosen: Bools) -> tuple[Floats, Floats]:
+        """Move each chosen sd in turn to its best place on a grid: a spline's deviance often has two minima."""
+        x, best = x.copy(), best.copy()
+        for index in np.flatnonzero(chosen):
+            start, hopeful = np.abs(x[:, index]), np.ones(len(x), dtype=bool)
+            for place in _GRID:
+                at = np.flatnonzero(hopeful & (np.abs(start - place) > _NEAR_ZERO * 2))
+                trial = np.where(np.arange(x.shape[1]) == index, place, x[at])
+                values = self.deviance(problems[at], trial)
+                lower = values < best[at]
+                x[at[lower]], best[at[lower]] = trial[lower], values[lower]
+                # A spline may still catch a quick wiggle beyond a high ridge.
+                hopeful[at] = self.is_shared[index] | (place < start[at]) | (values < best[at] + _HIGH_RIDGE)
+        return x, best
+
+    def _other_valleys(self, problems: Ints, x: Floats, best: Floats) -> tuple[Floats, Floats]:
+        """Descend again from far along each shared sd, where the deviance is close enough to hide a lower minimum."""
+        for index in np.flatnonzero(self.is_shared):
+            for place in _OTHER_VALLEYS:
+                far = np.flatnonzero(np.abs(np.abs(x[:, index]) - place) > 1)
+                trial = np.where(np.arange(x.shape[1]) == index, place, x[far])
+                values = self.deviance(problems[far], trial)
+                close = values < best[far] + 4
+                far = far[close]
+                trial, values, _ = self._descend(problems[far], trial[close], values[close])
+                lower = values < best[far]
+                x[far[lower]], best[far[lower]] = trial[lower], values[lower]
+        return x, best
+
+    def _descend(self, problems: Ints, x: Floats, best: Floats) -> tuple[Floats, Floats, Bools]:
+        """BFGS with forward differences. Also returns which stopped at a minimum."""
+        x, best, identity = x.copy(), best.copy(), np.eye(x.shape[1])
+        at, settled = np.arange(len(x)), np.zeros(len(x), dtype=bool)
+        # Central differences give the first curvatures too.
+        ahead, behind = (self._around(problems, x[:, None] + way * identity) - best[:, None] for way in (1e-3, -1e-3))
+        gradient, inverse = (ahead - behind) / 2e-3, identity / np.maximum(np.abs(ahead + behind) / 1e-6, 0.05)[:, None]
+        for _ in range(60 + 30 * x.shape[1]):
+            step = -np.einsum("nij,nj->ni", inverse, gradient)
+            expected = -np.einsum("ni,ni->n", step, gradient)
+            trial, values = self._line_search(problems[at], x[at], best[at], step, expected)
+            moved = values < best[at]
+            settled[at[~moved]] = expected[~moved] < 1e-2
+            at, trial = at[moved], trial[moved]
+            if not len(at):
+                break
+            step, x[at], best[at] = trial - x[at], trial, values[moved]
+            slopes = (self._around(problems[at], trial[:, None] + 1e-6 * identity) - best[at, None]) / 1e-6
+            gradient, inverse = slopes, _updated(inverse[moved], step, slopes - gradient[moved])
+        return x, best, settled
+
+    def _line_search(
+        self, problems: Ints, x: Floats, best: Floats, step: Floats, expected: Floats
+    ) -> tuple[Floats, Floats]:
+        """Shorten each step until it gains. Those that cannot, or that expect next to nothing, stay at `best`."""
+        trial, values, at = x.copy(), best.copy(), np.flatnonzero(expected >= 2e-5)
+        length = 1.5 / np.maximum(np.abs(step).max(axis=1), 1.5)
+        for _ in range(_MOST_SHORTENINGS):
+            if not len(at):
+                break
+            trial[at] = np.clip(x[at] + length[at, None] * step[at], -_LIMIT, _LIMIT)
+            found = self.deviance(problems[at], trial[at])
+            gains = found < best[at] - 1e-4 * length[at] * expected[at]
+            values[at[gains]], at, length = found[gains], at[~gains], 0.35 * length
+        return trial, values
+
+
+def _updated(inverse: Floats, step: Floats, change: Floats) -> Floats:
+    """BFGS's inverse Hessian H, after a step s changed the gradient by y: with m = H y,
+
+    H + ((1 + y'm / s'y) s s' - m s' - s m') / s'y.
+    """
+    along = np.einsum("ni,ni->n", step, change)
+    along = np.where(along > 1e-14, along, np.inf)[:, None]
+    mapped = np.einsum("nij,nj->ni", inverse, change)
+    half = ((1 + np.einsum("ni,ni->n", mapped, change)[:, None] / along) * step / 2 - mapped) / along
+    correction = half[:, :, None] * step[:, None]
+    return np.asarray(inverse + correction + correction.mT)
