@@ -10,7 +10,9 @@ SUITES = (
     "peep_funnel",
     "mixed_models",
     "scaling",
+    "cohorts",
     "pages",
+    "cohort_pages",
     "other_pages",
 )
 

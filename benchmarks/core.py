@@ -14,6 +14,7 @@ from benchmarks.measure import (
     run_command,
     seconds,
     show,
+    show_cost,
     study_arguments,
     write_study,
 )
@@ -75,5 +76,5 @@ def main():
         with tempfile.TemporaryDirectory() as folder:
             paths = write_study(paper_simulation(pairs=pairs, samples=samples), folder)
             options = ["--before-event", 26, "--permutations", PERMUTATIONS]
-            elapsed, memory = run_command("run", *study_arguments(paths, folder), *options)
-            show(f"`persgp run`, one window, {pairs} pairs", elapsed, against=f"{memory:.2f} GB")
+            cost = run_command("run", *study_arguments(paths, folder), *options)
+            show_cost(f"`persgp run`, one window, {pairs} pairs", cost)

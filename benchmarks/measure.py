@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -55,6 +56,11 @@ def paper_simulation(**changes):
     return simulate(paper_sets(), seed=SEED, **PAPER_SIZE | changes)
 
 
+def cohort_simulation(pairs=200):
+    """Six uneven visits each, 20,000 genes."""
+    return simulate(seed=SEED, genes=20_000, probes=20_000, pairs=pairs, samples=12 * pairs)
+
+
 def write_study(simulation, folder):
     Path(folder).mkdir(exist_ok=True)
     paths = {name: Path(folder, f"{name}.csv") for name in ("expression", "samples", "annotation")}
@@ -63,21 +69,34 @@ def write_study(simulation, folder):
     return paths
 
 
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    gigabytes: float
+
+
+def show_cost(step, cost):
+    show(step, cost.seconds, against=f"{cost.cpu_seconds:.1f} CPU s, {cost.gigabytes:.2f} GB")
+
+
 def run_command(*arguments):
-    """Seconds and peak GB of a `persgp` command, measured by a small process so that ours does not count."""
+    """The cost of a `persgp` command, measured by a small process so that ours does not count."""
     probe = (
         "import resource, subprocess, sys, time; start = time.perf_counter();"
         "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6)"
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
+        "print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1e6)"
     )
     command = [sys.executable, "-c", probe, sys.executable, "-m", "persgp_core", *map(str, arguments)]
     finished = subprocess.run(command, capture_output=True, text=True)
     if finished.returncode:
         raise RuntimeError(finished.stderr)
-    return tuple(map(float, finished.stdout.split()))
+    return Cost(*map(float, finished.stdout.split()))
 
 
-def study_arguments(paths, out):
-    sets = [word for source in set_sources() for word in ("--gene-sets", source)]
+def study_arguments(paths, out, sets=None):
+    """By default, with the paper's sets."""
+    named = [word for source in sets or set_sources() for word in ("--gene-sets", source)]
     inputs = [paths["expression"], paths["samples"], "--annotation", paths["annotation"]]
-    return [*inputs, *sets, "--time-unit", "weeks", "--out", out, "--no-cache"]
+    return [*inputs, *named, "--time-unit", "weeks", "--out", out, "--no-cache"]

@@ -5,7 +5,7 @@ import tempfile
 import numpy as np
 
 import persgp_core as pg
-from benchmarks.measure import SEED, run_command, seconds, show
+from benchmarks.measure import SEED, run_command, seconds, show, show_cost
 from persgp_core.methods.lmms.clustering import all_clusterings
 from tests.methods.r_models import lme4_tcgsa, nlme_lmms
 from tests.methods.test_lmms import likelihood_gains, lmms_of
@@ -39,5 +39,5 @@ def main():
     show("40 clusterings of 20,000 curves, with Dunn indices", seconds(lambda: all_clusterings(curves, 0)))
     for name in ("lmms", "tcgsa"):
         with tempfile.TemporaryDirectory() as folder:
-            elapsed, memory = run_command(name, *FLU_FILES, "--out", folder, "--no-cache")
-            show(f"`persgp {name}`, flu", elapsed, against=f"{memory:.2f} GB")
+            cost = run_command(name, *FLU_FILES, "--out", folder, "--no-cache")
+            show_cost(f"`persgp {name}`, flu", cost)

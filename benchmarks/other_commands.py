@@ -3,7 +3,7 @@
 import tempfile
 
 import persgp_core as pg
-from benchmarks.measure import paper_simulation, run_command, seconds, show, study_arguments, write_study
+from benchmarks.measure import paper_simulation, run_command, seconds, show, show_cost, study_arguments, write_study
 from benchmarks.scaling import SIZES
 
 
@@ -22,5 +22,5 @@ def main():
         with tempfile.TemporaryDirectory() as folder:
             paths = write_study(simulation, folder)
             for command, *more in commands:
-                elapsed, memory = run_command(command, *study_arguments(paths, folder), *more)
-                show(f"`persgp {' '.join([command, *more])}`, {size}", elapsed, against=f"{memory:.2f} GB")
+                cost = run_command(command, *study_arguments(paths, folder), *more)
+                show_cost(f"`persgp {' '.join([command, *more])}`, {size}", cost)

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 
 import persgp_core as pg
-from benchmarks.measure import run_command, seconds, show
+from benchmarks.measure import run_command, seconds, show, show_cost
 from persgp_core.methods.funnel.curves import Smoother, eigenfunctions
 from persgp_core.methods.funnel.weights import gene_weights
 from tests.inputs import EXTERNAL
@@ -49,5 +49,5 @@ def main():
     else:
         print("The Parkinson study and the KEGG sets are absent (see PERSGP_EXTERNAL_DATA).")
     with tempfile.TemporaryDirectory() as folder:
-        elapsed, memory = run_command("funnel", *FLU_FILES, "--out", folder, "--no-cache")
-        show("`persgp funnel`, all 17 subjects, Hallmark and Reactome", elapsed, against=f"{memory:.2f} GB")
+        cost = run_command("funnel", *FLU_FILES, "--out", folder, "--no-cache")
+        show_cost("`persgp funnel`, all 17 subjects, Hallmark and Reactome", cost)

@@ -2,7 +2,7 @@
 
 import tempfile
 
-from benchmarks.measure import paper_simulation, run_command, show, study_arguments, write_study
+from benchmarks.measure import paper_simulation, run_command, show, show_cost, study_arguments, write_study
 from tests.inputs import EXTERNAL
 
 STUDIES = {"flu": "flu_huang2011", "T cells": "tcell_activation_rade2023", "T1D": "t1d_plasma_liu2018"}
@@ -23,7 +23,7 @@ def real_studies():
         files[2:2] = ["--annotation"] * (len(files) > 2)
         with tempfile.TemporaryDirectory() as folder:
             times = {
-                command: run_command(command, *files, "--out", folder, "--no-cache")[0]
+                command: run_command(command, *files, "--out", folder, "--no-cache").seconds
                 for command in ("run", "peep", "funnel", "lmms", "tcgsa")
                 if study != "flu" or command in ("run", "peep")
             }
@@ -32,15 +32,10 @@ def real_studies():
 
 
 def main():
-    show("`persgp --help`", run_command("--help")[0])
+    show("`persgp --help`", run_command("--help").seconds)
     real_studies()
-    measured = {}
     for size, options in SIZES.items():
         with tempfile.TemporaryDirectory() as folder:
             paths = write_study(paper_simulation.__wrapped__(**options), folder)
-            elapsed, memory = measured[size] = run_command("run", *study_arguments(paths, folder), "--before-event", 26)
-        ratios = (
-            f"{elapsed / measured['paper size'][0]:.1f}x the time and "
-            f"{memory / measured['paper size'][1]:.1f}x the memory, " * bool(options)
-        )
-        show(f"`persgp run`, one window, default permutations, {size}", elapsed, against=f"{ratios}{memory:.2f} GB")
+            cost = run_command("run", *study_arguments(paths, folder), "--before-event", 26)
+        show_cost(f"`persgp run`, one window, {size}", cost)

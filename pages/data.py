@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from pages.shared.caches import disk_cache
 from pages.shared.controls import guarded, section
 from pages.shared.frame import messages
 from pages.shared.gene_set_picker import gene_set_fit, gene_set_picker
@@ -15,7 +16,7 @@ from pages.shared.storage_view import storage_view
 from pages.shared.tabs import replace_project
 from pages.shared.text import bullets, headline, label, remark
 from pages.shared.upload import upload_form
-from pages.shared.workspace import current_workspace, shared_cache
+from pages.shared.workspace import current_workspace
 from persgp_core.analysis import Analysis
 from persgp_core.reading.source import File
 from persgp_core.results.sentences import study_sentence
@@ -51,7 +52,7 @@ def new_study() -> None:
             remark(sample.description)
             if st.button(f"Open {sample.title[0].lower() + sample.title[1:]}", key=f"sample-{name}", type="primary"):
                 with st.spinner("Opening…"):
-                    replace_project(workspace, Project(cached_sample(shared_cache(), name)))
+                    replace_project(workspace, Project(cached_sample(disk_cache(), name)))
                 go_to("pathways")
     st.subheader("Or load your own study", anchor=False)
     with messages():

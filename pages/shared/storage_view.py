@@ -4,10 +4,11 @@ from functools import partial
 
 import streamlit as st
 
+from pages.shared.caches import clear_caches, disk_cache
 from pages.shared.controls import guarded
 from pages.shared.tabs import forget, kept_studies, replace_project, shelf
 from pages.shared.text import remark
-from pages.shared.workspace import Workspace, shared_cache
+from pages.shared.workspace import Workspace
 from persgp_core.errors import counted
 
 
@@ -17,13 +18,13 @@ def storage_view(workspace: Workspace) -> None:
         return
     with box:
         _kept_studies(workspace)
-        cache = shared_cache()
+        cache = disk_cache()
         remark(
             f"Scores are cached in {cache.folder} ({cache.disk_bytes() / 1e6:,.1f} MB), "
             "so that nothing is computed twice."
         )
         with st.container(horizontal=True):
-            st.button("Clear the cache", icon=":material/mop:", on_click=cache.clear)
+            st.button("Clear the cache", icon=":material/mop:", on_click=clear_caches)
             with st.popover("Delete everything", icon=":material/delete:"):
                 remark(
                     "This closes your studies, and deletes them, their pins and the cache. Files that you saved stay."
@@ -33,7 +34,7 @@ def storage_view(workspace: Workspace) -> None:
 
 def _delete_everything() -> None:
     forget()
-    shared_cache().clear()
+    clear_caches()
 
 
 def _kept_studies(workspace: Workspace) -> None:

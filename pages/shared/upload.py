@@ -14,7 +14,7 @@ from pages.shared.reading_form import reading_form
 from pages.shared.sheet_editor import sheet_editor
 from pages.shared.tabs import replace_project
 from pages.shared.text import bullets, complain, label, remark
-from pages.shared.workspace import Workspace, shared_cache
+from pages.shared.workspace import Workspace
 from persgp_core.analysis import Analysis
 from persgp_core.errors import InputError
 from persgp_core.reading.choices import Choices
@@ -80,7 +80,7 @@ def upload_form(workspace: Workspace) -> None:
     gene_set_picker(draft["gene_sets"], "draft", lambda chosen: draft.update(gene_sets=chosen))
     if study is None:
         return
-    analysis = Analysis(study, draft["gene_sets"], cache=shared_cache())
+    analysis = Analysis(study, draft["gene_sets"])
     gene_set_fit(analysis)
     with st.container(border=True):
         label(study_sentence(study))

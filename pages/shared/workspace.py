@@ -2,29 +2,23 @@
 
 import threading
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
+from pages.shared.caches import cache_for
 from pages.shared.history import History, State
 from pages.shared.jobs import Job
 from persgp_core.analysis import Analysis
 from persgp_core.pathways.hits import CONTROLS, Test
-from persgp_core.runtime.cache import Cache, default_folder
 from persgp_core.settings import Window
 from persgp_core.sharing.pins import Pin
 from persgp_core.sharing.project_contents import Project
 from persgp_core.study.build import build_study, revise
 
 _SHARED = ("analysis", "pathway", "gene")  # the selections that a project file carries
-
-
-@cache
-def shared_cache() -> Cache:
-    return Cache(default_folder())
 
 
 @dataclass(eq=False)
@@ -54,7 +48,7 @@ class Workspace:
         self.close()
         self.view = view or {key: value for key, value in project.selected.items() if key in _SHARED}
         self.pins, self.draft = project.pins, {}
-        self.update(replace(project.analysis, cache=shared_cache()))
+        self.update(replace(project.analysis, cache=cache_for(project.analysis.study)))
 
     def close(self) -> None:
         with self._lock:

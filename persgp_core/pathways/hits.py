@@ -59,7 +59,7 @@ def joined(against_controls: pd.DataFrame | None, paper: pd.DataFrame | None, cu
     """One table, in the order of the first that exists. A test that did not run leaves its columns empty."""
     first, *others = (table for table in (against_controls, paper) if table is not None)
     for other in others:
-        only_there = other.loc[~other.index.isin(first.index), ["collection", "size"]]
+        only_there = other.loc[first.index.get_indexer(other.index) < 0, ["collection", "size"]]
         first = pd.concat([first, only_there]).join(other.drop(columns=["collection", "size"]))
     types: dict[str, Any] = {name: column.dtype for name, column in PATHWAYS.items()}
     table = first.reindex(columns=list(PATHWAYS)).astype(types)

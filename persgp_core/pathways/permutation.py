@@ -82,7 +82,8 @@ def permutation_test(
     tally = np.zeros((len(observed), kernels.WITHOUT_PAIR + (calls.shape[1] if leave_out else 0)))
     counting = ~np.isin(np.arange(tally.shape[1]), [kernels.LOG_SUM, kernels.LOG_SQUARES])
     shuffles, moment_shuffles = np.zeros(len(observed)), np.zeros(len(observed))
-    active, done, needed = np.arange(len(observed)), 0, float(budget.most)
+    # Sets of like size read the same running totals, which then stay in the processor's cache.
+    active, done, needed = np.argsort(per_stratum.sum(axis=1), kind="stable"), 0, float(budget.most)
     while done < needed and len(active):
         count = min(_round_after(done), budget.most - done)
         with_moments = done < _MOMENT_SHUFFLES

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from persgp_core.runtime.arrays import Floats, Ints
+from persgp_core.runtime.elementary import log
 from persgp_core.runtime.kernels import aligned_rows, compiled
 
 Words = NDArray[np.uint64]
@@ -19,6 +20,8 @@ LANES = 4
 MATCHES, LOG_SUM, LOG_SQUARES, WITHOUT_PAIR = range(4)
 _WORDS_PER_PRODUCT = 12  # 48 factors between 1e-6 and 1e6 cannot overflow
 _TIE = 1 - 1e-11
+_MANTISSA_BITS, _EXPONENT_BIAS, _LOG_2 = 52, 1023, np.log(2)
+_FAR = 100  # powers of 2, beyond which no one pair can turn a comparison
 
 
 def pack(calls: NDArray[np.bool_]) -> Words:
@@ -97,7 +100,7 @@ def compare(
     tally: Floats,
 ) -> None:
     """Add to each set's row of `tally`: shuffles that score at least as high; sum and sum of squares of
-    log(product over pairs of shuffled term / observed term). Products are compared, to spare the logs.
+    log(product over pairs of shuffled term / observed term). A product is kept as [1, 2) times a power of 2.
 
     If `tally` has a further column per pair, it counts the shuffles that score at least as high without that pair.
     """
@@ -105,13 +108,13 @@ def compare(
     pair_count = per_observed.shape[1]
     overlap = aligned_rows(1, width, np.uint64)[0]
     ratio = aligned_rows(1, width, np.float64)[0]
-    folded = np.zeros(width)
+    exponent = np.zeros(width, np.int64)
     left_out = tally.shape[1] - WITHOUT_PAIR
     terms = np.empty((left_out, width))
     for index in range(len(per_observed)):
         for i in range(width):
             ratio[i] = 1.0
-            folded[i] = 0.0
+            exponent[i] = 0
         for word in range(words):
             for i in range(width):
                 overlap[i] = 0
@@ -128,22 +131,22 @@ def compare(
                     ratio[i] *= term
                     if left_out:
                         terms[pair, i] = term
-            if (word + 1) % _WORDS_PER_PRODUCT == 0:
+            if (word + 1) % _WORDS_PER_PRODUCT == 0 or word + 1 == words:
                 for i in range(width):
-                    folded[i] += np.log(ratio[i])
-                    ratio[i] = 1.0
-        matched = 0
-        if with_moments or words >= _WORDS_PER_PRODUCT:
-            for i in range(width):
-                log_ratio = folded[i] + np.log(ratio[i])
-                matched += log_ratio >= _TIE - 1
-                tally[index, LOG_SUM] += log_ratio
-                tally[index, LOG_SQUARES] += log_ratio * log_ratio
-                if left_out:
-                    ratio[i] = np.exp(log_ratio)
-        else:
-            for i in range(width):
-                matched += ratio[i] >= _TIE
+                    bits = np.float64(ratio[i]).view(np.int64)
+                    power = (bits >> _MANTISSA_BITS) - _EXPONENT_BIAS
+                    ratio[i] = np.int64(bits - (power << _MANTISSA_BITS)).view(np.float64)
+                    exponent[i] += power
+        matched, log_sum, log_squares = 0, 0.0, 0.0
+        for i in range(width if with_moments else 0):
+            log_ratio = exponent[i] * _LOG_2 + log(np.float32(ratio[i]))
+            log_sum, log_squares = log_sum + log_ratio, log_squares + log_ratio * log_ratio
+        for i in range(width):
+            power = min(max(exponent[i], -_FAR), _FAR)
+            ratio[i] *= np.int64((power + _EXPONENT_BIAS) << _MANTISSA_BITS).view(np.float64)
+            matched += ratio[i] >= _TIE
+        tally[index, LOG_SUM] += log_sum
+        tally[index, LOG_SQUARES] += log_squares
         tally[index, MATCHES] += matched
         for pair in range(left_out):
             matched = 0

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.runtime.arrays import Floats, Ints
+from persgp_core.runtime.kernels import compiled
 from persgp_core.study.genes import Background
 
 LINKED = 0.375
@@ -30,7 +31,8 @@ def group_hits(background: Background, gene_weights: Ints, hits: pd.Index) -> Th
     totals, by_gene = np.asarray(weighted.sum(axis=1)), weighted.tocsc()
 
     def similarity(hit: int) -> Floats:
-        shared = by_gene[:, weighted.indices[weighted.indptr[hit] : weighted.indptr[hit + 1]]].sum(axis=1)
+        genes = weighted.indices[weighted.indptr[hit] : weighted.indptr[hit + 1]]
+        shared = _column_sums(by_gene.indptr, by_gene.indices, by_gene.data, genes, len(hits))
         either, smaller = totals + totals[hit] - shared, np.minimum(totals, totals[hit])
         return np.asarray((shared / np.maximum(either, 1) + shared / np.maximum(smaller, 1)) / 2)
 
@@ -48,3 +50,13 @@ def group_hits(background: Background, gene_weights: Ints, hits: pd.Index) -> Th
     one, other = np.nonzero(np.triu(alike, 1) >= LINKED)
     links = pd.DataFrame({"one": hits[shown][one], "other": hits[shown][other], "similarity": alike[one, other]})
     return Themes(pd.Series(hits[leader], hits, name="theme"), links)
+
+
+@compiled
+def _column_sums(starts: Ints, rows: Ints, values: Ints, columns: Ints, height: int) -> Floats:
+    """Of some columns of a sparse matrix. SciPy takes longer to cut them out than to add them."""
+    sums = np.zeros(height)
+    for column in columns:
+        for at in range(starts[column], starts[column + 1]):
+            sums[rows[at]] += values[at]
+    return sums

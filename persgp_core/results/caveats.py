@@ -87,8 +87,9 @@ def unlike_columns(analysis: Analysis, window: Window | None = None) -> list[str
 
 def _genotype_warnings(analysis: Analysis, window: Window | None) -> list[str]:
     hits = analysis.listed_hits(window, CONTROLS)
-    leaders = hits.loc[themes_of(analysis, window, CONTROLS, hits.index).leaders.unique()]
-    if not len(flagged := leaders.index[rest_on_genotype(leaders[GENES_OF[CONTROLS]])]):
+    if len(flagged := hits.index[rest_on_genotype(hits[GENES_OF[CONTROLS]])]):
+        flagged = flagged[flagged.isin(themes_of(analysis, window, CONTROLS, hits.index).leaders.unique())]
+    if not len(flagged):
         return []
     return [
         f"Resting mostly on {KINDS}, which differ by genotype: {listing(map(readable, flagged), 3)}. "

@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 
 BORROWED = {"borrowed": True}  # marks a field whose memory belongs to someone else
+_LARGEST_SHARE = 3
 _OVERHEAD = 2000  # bytes of an entry besides its arrays
 
 
 class Memory:
     """Holds up to `limit` bytes. The class of size that holds most gives up its least recently used entry.
 
-    Large intermediate arrays then displace each other, and not the small results that were made from them.
+    Large intermediate arrays then displace each other, and not the small results that were made from them. While a
+    very large entry is held the limit is three times its size, or a cohort's steps would keep displacing each other.
     """
 
     def __init__(self, limit: int) -> None:
@@ -32,16 +34,23 @@ class Memory:
         return value
 
     def add(self, key: str, value: object) -> None:
-        if (size := size_of(value) + _OVERHEAD) > self._limit:
-            return
-        while self._held.total() + size > self._limit:
+        size = size_of(value) + _OVERHEAD
+        while self._held.total() + size > max(self._limit, _LARGEST_SHARE * max(size, self._largest())):
             fullest = self._held.most_common(1)[0][0]
             oldest, freed = self._sizes[fullest].popitem(last=False)
             self._held[fullest] -= freed
             del self._values[oldest]
-        size_class = size.bit_length() // 3
+        size_class = _class_of(size)
         self._values[key], self._sizes[size_class][key] = (value, size_class), size
         self._held[size_class] += size
+
+    def _largest(self) -> int:
+        top = max(+self._held, default=0)
+        return max(self._sizes[top].values(), default=0) if top >= _class_of(self._limit // _LARGEST_SHARE) else 0
+
+
+def _class_of(size: int) -> int:
+    return size.bit_length() // 3
 
 
 def size_of(value: object) -> int:

@@ -2,14 +2,16 @@
 
 import io
 import re
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 # Spreadsheets run a cell that starts like this, unless it is just a number.
-_FORMULA = r"\s*[=+\-@]|[\t\r]"
-_NUMBER = r"[+-]?\d+(\.\d+)?"
+_FORMULA = r"^([\s\v\x1c-\x1f\x85\pZ]*[=+\-@]|[\t\r])"
+_NUMBER = r"^[+-]?\d+(\.\d+)?$"
 _ROWS_AT_ONCE = 500_000  # an index takes far more memory once it is spelt out
 
 
@@ -27,16 +29,19 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     for start in range(0, max(len(table), 1), _ROWS_AT_ONCE):
         rows = flat(table.iloc[start : start + _ROWS_AT_ONCE])
         columns = [
-            pa.array(column if column.dtype.kind in "fiub" else _inert(column.astype("str")), from_pandas=True)
+            pa.array(column, from_pandas=True) if column.dtype.kind in "fiub" else _inert(column)
             for _, column in rows.items()
         ]
-        names = list(_inert(pd.Series(rows.columns, dtype="str")))
+        names = _inert(pd.Series(rows.columns)).to_pylist()
         pyarrow.csv.write_csv(
             pa.table(columns, names=names), written, pyarrow.csv.WriteOptions(include_header=not start)
         )
     return written.getvalue()
 
 
-def _inert(text: "pd.Series[str]") -> "pd.Series[str]":
-    risky = text.str.match(_FORMULA) & ~text.str.fullmatch(_NUMBER)
-    return text.where(~risky, "'" + text) if risky.any() else text
+def _inert(cells: "pd.Series[Any]") -> pa.Array:
+    text = pa.array(cells.astype("str"), pa.string(), from_pandas=True)
+    if not pc.any(risky := pc.match_substring_regex(text, _FORMULA)).as_py():
+        return text
+    risky = pc.and_not(risky, pc.match_substring_regex(text, _NUMBER))
+    return pc.if_else(risky, pc.binary_join_element_wise("'", text, ""), text)

@@ -128,7 +128,7 @@ def test_large_results_displace_each_other_and_not_the_small_ones():
     for number in range(20):
         memory.add(f"small {number}", np.zeros(1000))
         memory.add(f"large {number}", np.zeros(125_000))
-    memory.add("too large", np.zeros(500_000))
     assert all(f"small {number}" in memory for number in range(20))
     assert [number for number in range(20) if f"large {number}" in memory] == [17, 18, 19]
-    assert "too large" not in memory
+    memory.add("a cohort's", np.zeros(500_000))
+    assert all(key in memory for key in ("a cohort's", "large 17", "small 0"))

@@ -124,7 +124,7 @@ def _parse(
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(body),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=min(max(4 * 1024**2, 64 * line_length), 2**30)),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=min(max(4 * 1024**2, 512 * line_length), 2**30)),
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter, invalid_row_handler=set_aside, newlines_in_values=len(body) < _SMALL
             ),
