@@ -1,5 +1,7 @@
 """The rank-product baseline (Breitling et al. 2004), as the paper's comparison applied it."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from scipy.special import gammaincc
@@ -26,12 +28,20 @@ FEATURE_FDR = 0.05
 def rank_products(cache: Cache, study: Study, window: Window | None = None) -> pd.DataFrame:
     """By feature: p_up, p_down, and fdr, the smaller of the two directions'."""
 
+    pairs = pairs_in(study, window)
+    # Cases may share their controls, who are then summarised once.
+    groups = list(dict.fromkeys(pair.controls for pair in pairs)) if window is None else []
+    scales = dict(zip(groups, in_parallel("Ranking genes", partial(_scale, study), groups), strict=True))
+
     def log_ranks(pair: Pair) -> Floats:
-        up, down = _extremes(study, pair) if window is None else (_fold_change(study, pair, window),) * 2
+        if window is None:
+            up, down = _extremes(study, pair.case, *scales[pair.controls])
+        else:
+            up = down = _fold_change(study, pair, window)
         ranks = pd.DataFrame({"up": -up, "down": down}).round(9).rank()
         return np.asarray(np.log(ranks / (ranks.count() + 1)))
 
-    logs = np.array(in_parallel("Ranking genes", log_ranks, pairs_in(study, window)))
+    logs = np.array(in_parallel("Ranking genes", log_ranks, pairs))
     counts = (~np.isnan(logs)).sum(axis=0)
     # Under the null each rank / (n + 1) is uniform, so -sum of their logs ~ Gamma(pairs).
     up, down = np.where(counts > 0, gammaincc(np.maximum(counts, 1), -np.nansum(logs, axis=0)), np.nan).T
@@ -54,12 +64,17 @@ def rank_product_method(analysis: Analysis, window: Window | None = None) -> pd.
     return over_representation(background, best <= FEATURE_FDR)
 
 
-def _extremes(study: Study, pair: Pair) -> tuple[Floats, Floats]:
+def _scale(study: Study, subjects: tuple[str, ...]) -> tuple[Floats, Floats]:
+    """The mean and the sd of their samples."""
+    values = Side.of(study, subjects).values(baseline=False)
+    centre = observed_mean(values, axis=0)
+    squares = np.nansum((values - centre) ** 2, axis=0)
+    return centre, np.sqrt(squares / np.maximum((~np.isnan(values)).sum(axis=0) - 1, 1))
+
+
+def _extremes(study: Study, case: str, centre: Floats, sd: Floats) -> tuple[Floats, Floats]:
     """The case's highest and lowest value, as z-scores on the scale of its controls' samples."""
-    case, controls = (Side.of(study, own).values(baseline=False) for own in ([pair.case], pair.controls))
-    centre = observed_mean(controls, axis=0)
-    sd = np.sqrt(np.nansum((controls - centre) ** 2, axis=0) / np.maximum((~np.isnan(controls)).sum(axis=0) - 1, 1))
-    z = (case - centre) / np.where(sd > 1e-12, sd, np.nan)
+    z = (Side.of(study, [case]).values(baseline=False) - centre) / np.where(sd > 1e-12, sd, np.nan)
     return np.fmax.reduce(z), np.fmin.reduce(z)
 
 
@@ -68,11 +83,18 @@ def _fold_change(study: Study, pair: Pair, window: Window) -> Floats:
     times = points_in(window) + (study.event_of(pair) if window.from_event else 0)
     levels = np.array(
         [
-            interpolate(study.times[own], study.values.T[own], times, extrapolate=True).mean(axis=0)
+            _mean_of_lines(study.times[own], study.values.T[own], times)
             for own in (study.columns_of[subject] for subject in pair.subjects)
         ]
     )
     return np.asarray(levels[0] - observed_mean(levels[1:], axis=0))
+
+
+def _mean_of_lines(times: Floats, values: Floats, new_times: Floats) -> Floats:
+    if np.isnan(values).any():
+        return np.asarray(interpolate(times, values, new_times, extrapolate=True).mean(axis=0))
+    # With no gaps, every feature weighs its visits alike.
+    return np.asarray(interpolate(times, np.eye(len(times)), new_times, extrapolate=True).mean(axis=0) @ values)
 
 
 def hits(analysis: Analysis, window: Window | None) -> pd.DataFrame:

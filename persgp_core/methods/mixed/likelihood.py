@@ -13,6 +13,7 @@ from persgp_core.runtime.arrays import Floats, Ints
 from persgp_core.runtime.kernels import aligned_rows, compiled
 
 _STRIP = 64
+_LARGE_MODEL = 200  # columns, from which a whole strip would take too much memory
 _ALIASED = 1e-10
 
 
@@ -42,7 +43,8 @@ def deviances(
 
     A row of `theta` ends in a 1, at the index FIXED. Any `effects` are filled with the estimates and predictions of c.
     """
-    q, p, width = layout.unit_columns, len(layout.shared_parameters), max(min(_STRIP, len(problems)), 1)
+    q, p = layout.unit_columns, len(layout.shared_parameters)
+    width = max(min(_STRIP if q + p < _LARGE_MODEL else _STRIP // 4, len(problems)), 1)
     y, size, vectors = q + p, 2 * q + p + 1, _space(3, 2 * q + p + 1, width)
     scalars, unit, parameters = _space(1, 3, width)[0], _space(2 * q, size, width), _space(1, theta.shape[1], width)[0]
     work = Workspace(
