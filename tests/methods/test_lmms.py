@@ -9,6 +9,7 @@ import persgp_core as pg
 from persgp_core import InputError, Lmms, LmmsSettings
 from persgp_core.cli import main
 from persgp_core.methods.lmms.clustering import ALGORITHMS, CANDIDATES, all_clusterings
+from persgp_core.methods.lmms.effects import effect_sizes
 from tests.commands.test_cli import command
 from tests.inputs import DATA, longitudinal
 from tests.methods.r_models import nlme_lmms
@@ -184,3 +185,10 @@ def test_pathways_follow_the_chosen_test_and_effects_have_their_size():
     assert (table["direction"][:20] == "down").all()
     assert table["log2_difference"][:20].to_numpy() == pytest.approx(-1, abs=0.1)
     assert table["log2_change"][20:40].to_numpy() == pytest.approx(1.5, abs=0.15)
+
+
+def test_times_that_coincide_by_chance_do_not_inflate_the_effect_sizes():
+    simulation = pg.simulate(genes=30, probes=30, pairs=100, planted=0)
+    study = pg.load_study(simulation.expression, simulation.samples.round(0))
+    # Nobody is ill, and a mean of 100 samples has a standard error of about 0.03.
+    assert effect_sizes(pg.Lmms(pg.Analysis(study)).cohort)["log2_largest_difference"].abs().max() < 0.2

@@ -13,9 +13,12 @@ _MIXTURE_SAMPLE = 20_000
 def occasions(cohort: Cohort) -> Ints:
     """Each sample's time point. Where subjects do not share their times, like times are binned together."""
     _, exact = np.unique(cohort.times, return_inverse=True)
-    if np.mean(np.bincount(exact)[exact] > 1) >= 0.5 or cohort.subject_of.max() == 0:
+    visits = np.bincount(cohort.subject_of)
+    # Among hundreds of people, a few share any rounded time by chance. That makes no schedule.
+    fewest = max(2, len(visits) / 4) if np.median(visits) > 1 else 2
+    if np.mean(np.bincount(exact)[exact] >= fewest) >= 0.5 or len(visits) == 1:
         return exact
-    bins = max(int(np.median(np.bincount(cohort.subject_of))), 2)
+    bins = max(int(np.median(visits)), 2)
     edges = np.quantile(cohort.times, np.arange(1, bins) / bins)
     return np.unique(np.searchsorted(edges, cohort.times), return_inverse=True)[1]
 

@@ -84,6 +84,7 @@ class Optimiser:
         at, settled = np.arange(len(x)), np.zeros(len(x), dtype=bool)
         # Central differences give the first curvatures too.
         ahead, behind = (self._around(problems, x[:, None] + way * identity) - best[:, None] for way in (1e-3, -1e-3))
+        inverse: Floats
         gradient, inverse = (ahead - behind) / 2e-3, identity / np.maximum(np.abs(ahead + behind) / 1e-6, 0.05)[:, None]
         for _ in range(60 + 30 * x.shape[1]):
             step = -np.einsum("nij,nj->ni", inverse, gradient)
