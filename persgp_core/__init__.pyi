@@ -28,6 +28,7 @@ from .results.scan import window_scan as window_scan
 from .results.stability import across_thresholds as across_thresholds
 from .results.stability import added_noise as added_noise
 from .results.stability import leave_one_pair_out as leave_one_pair_out
+from .results.subtypes import patient_subtypes as patient_subtypes
 from .results.themes import pathway_themes as pathway_themes
 from .runtime.cache import Cache as Cache
 from .runtime.terminal import progress_bars as progress_bars

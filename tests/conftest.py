@@ -41,3 +41,13 @@ def files(simulation, tmp_path_factory):
     for name, path in paths.items():
         getattr(simulation, name).to_csv(path, index=name == "expression")
     return paths
+
+
+@pytest.fixture(scope="session")
+def cohort_simulation():
+    return simulate(load_gene_sets("hallmark"), genes=1200, probes=1200, pairs=54, planted=3, subtypes=3, seed=2)
+
+
+@pytest.fixture(scope="session")
+def cohort(cohort_simulation):
+    return Analysis(cohort_simulation.study(), load_gene_sets("hallmark"))

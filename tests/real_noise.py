@@ -59,9 +59,9 @@ def real_noise_study(name, kind, seed, control_visits=MOST_VISITS):
     return pg.load_study(values, sheet.reset_index(), time_unit=source.time_unit, scale="log2"), planted
 
 
-def _choose_sets(genes, random):
+def _choose_sets(genes, random, count=4):
     sizes = gene_sets().members @ gene_sets().genes.isin(genes).astype(int)
-    return list(random.choice(gene_sets().names[(sizes >= 25) & (sizes <= 150)], 4, replace=False))
+    return list(random.choice(gene_sets().names[(sizes >= 25) & (sizes <= 150)], count, replace=False))
 
 
 def _disease(values, sheet, planted, kind, random):
@@ -101,3 +101,35 @@ def with_batch(study, seed, **choices):
     values.loc[values.index.isin(gene_sets()[raised]), second] += 1
     sheet = sheet.assign(batch=np.where(second, "B2", "B1")).reset_index()
     return pg.load_study(values, sheet, time_unit=study.time_unit, scale="log2", **choices), raised
+
+
+def real_noise_cohort(kind, subtypes, seed, size=60):
+    """`size` cases and controls, each a mix of two of the flu study's people; and each case's subtype.
+
+    Subtype k disturbs every `subtypes`-th of 6 sets, each case its own genes. In the kind "severity" the cases differ
+    in how ill they are, and in "continuum" in how they divide that between the first three sets and the rest.
+    """
+    source, random = cohort("flu"), np.random.default_rng(seed)
+    by_person = source.values.T.set_index([source.samples["subject"], source.samples["time"]])
+    centre, people, parts = by_person.mean(), source.samples["subject"].unique(), {}
+    for number in range(2 * size):
+        one, other = (by_person.loc[name] - centre for name in random.choice(people, 2, replace=False))
+        angle = random.uniform(0, 2 * np.pi)
+        mixed = (np.cos(angle) * one + np.sin(angle) * other).dropna() + centre
+        parts[f"person{number:03d}"] = mixed.iloc[np.sort(random.permutation(len(mixed))[:MOST_VISITS])]
+    values = pd.concat(parts, names=["subject"])
+    sheet = values.index.to_frame(index=False).rename(index="sample{}".format).rename_axis("sample")
+    sheet["group"] = np.where(sheet["subject"].isin(list(parts)[:size]), "case", "control")
+    values = values.set_axis(sheet.index).T
+    planted, truth = _choose_sets(values.index, random, 6), pd.Series(np.arange(size) % subtypes, list(parts)[:size])
+    diseases = [_disease(values, sheet, [name], "own", random) for name in planted]
+    strength = (truth.to_numpy()[:, None] == np.arange(6) % subtypes).astype(float)
+    if kind == "healthy":
+        strength *= 0
+    if kind == "severity":
+        strength *= random.uniform(0, 2, (size, 1))
+    if kind == "continuum":
+        strength *= 1.5 * np.abs((np.arange(6) < 3) - random.beta(2, 2, (size, 1)))
+    by_sample = pd.DataFrame(strength, truth.index).reindex(sheet["subject"], fill_value=0).to_numpy()
+    values = values + sum(disease * own for disease, own in zip(diseases, by_sample.T, strict=True))
+    return pg.load_study(values, sheet.reset_index(), time_unit="hours", scale="log2"), truth

@@ -102,7 +102,7 @@ def load(layout: Layout, subject: int, residuals: Floats, first_gene: int, work:
                 product = entry * columns[visit, other]
                 for i in range(STRIP):
                     cross[one, other, i] -= product * missing[i]
-        has_gaps |= gaps > 0
+        has_gaps |= bool(gaps)
     if has_gaps:
         _make_tridiagonal(cross, layout.vectors, size, work.spare[0], work.spare[1])
 

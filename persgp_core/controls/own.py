@@ -24,7 +24,7 @@ def own_log_bf(variation: Variation, scored: Bools) -> Floats:
     """
     layout, subjects = layout_of(variation.visits), np.flatnonzero(scored)
     log_bf = np.empty((len(variation.counts), len(subjects)), dtype=np.float32)
-    by_gene = variation.counts, variation.squares, variation.log_posterior, log_bf
+    by_gene: tuple[np.ndarray, ...] = variation.counts, variation.squares, variation.log_posterior, log_bf
 
     def score(part: slice) -> None:
         for first in range(part.start, part.stop, STRIP):

@@ -85,8 +85,8 @@ def _divergences(
 
     def fill(row: int) -> None:
         at = slice(row * WINDOW_POINTS, (row + 1) * WINDOW_POINTS)
-        moments = (own[at] for curves in (first, second, joint) for own in (curves.mean, curves.variance))
-        _divergence(*moments, values[row], eligible[row])
+        moments = [(curves.mean[at], curves.variance[at]) for curves in (first, second, joint)]
+        _divergence(*moments[0], *moments[1], *moments[2], values[row], eligible[row])
 
     in_parallel("Scoring", fill, range(len(windows)))
     return Scores(values, eligible)

@@ -142,7 +142,7 @@ def compare(
             log_ratio = exponent[i] * _LOG_2 + log(np.float32(ratio[i]))
             log_sum, log_squares = log_sum + log_ratio, log_squares + log_ratio * log_ratio
         for i in range(width):
-            power = min(max(exponent[i], -_FAR), _FAR)
+            power = np.int64(min(max(int(exponent[i]), -_FAR), _FAR))
             ratio[i] *= np.int64((power + _EXPONENT_BIAS) << _MANTISSA_BITS).view(np.float64)
             matched += ratio[i] >= _TIE
         tally[index, LOG_SUM] += log_sum

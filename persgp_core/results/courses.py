@@ -79,7 +79,10 @@ def patient_grid(analysis: Analysis, pathway: str, window: Window | None = None)
     people, genes = taking_part.people, analysis.sets_within(taking_part.genes).genes_in(pathway)
     shared, own = differences(cache, taking_part), own_genes(cache, taking_part).log_bf[genes][:, people.is_case]
     courses = gene_courses(cache, taking_part, genes)
-    curves = [*(courses.departures(people, case) for case in np.flatnonzero(people.is_case)), shared.curves[genes]]
+    curves = [
+        *(courses.departures(people, case) for case in np.flatnonzero(people.is_case).tolist()),
+        shared.curves[genes],
+    ]
     scores = np.column_stack([own, shared.shared_log_bf[genes]])
     columns = {
         "score": scores,

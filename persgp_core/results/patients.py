@@ -13,6 +13,7 @@ from persgp_core.pathways.themes import group_hits
 from persgp_core.reading.choices import CASE, CONTROL
 from persgp_core.results.directions import directions
 from persgp_core.runtime.arrays import Floats, peak
+from persgp_core.runtime.steps import step
 from persgp_core.settings import Window
 
 
@@ -39,6 +40,7 @@ def standing_table(analysis: Analysis, window: Window | None = None) -> tuple[pd
     return z, beyond
 
 
+@step
 def patient_pathways(analysis: Analysis, window: Window | None = None) -> pd.DataFrame:
     """Every pathway that is beyond the healthy range in anyone, cases first.
 
@@ -114,11 +116,12 @@ def _pathways_of(analysis: Analysis, window: Window | None, at: int) -> pd.DataF
     standing = standings(analysis.cache, taking_part, background, threshold)
     rows = np.flatnonzero(standing.beyond_in(at))
     log_bf, found = own_genes(analysis.cache, taking_part).log_bf[:, at], standing.of_sets(rows)
+    called = np.flatnonzero(log_bf > threshold)
     columns = {
         "z": found.z[:, at].astype(float),
         "genes_beyond": found.genes[:, at],
         **_others(found.near, taking_part.people.is_case, at),
-        "genes": background.of_sets(rows).named(np.argsort(-log_bf, kind="stable")[: (log_bf > threshold).sum()]),
+        "genes": background.of_sets(rows).named(called[np.argsort(-log_bf[called], kind="stable")]),
     }
     return pd.DataFrame(columns, background.sets[rows]).sort_values("z", ascending=False, kind="stable")
 

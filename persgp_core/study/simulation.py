@@ -26,6 +26,7 @@ class Simulation:
     annotation: pd.DataFrame
     planted: tuple[str, ...]
     disturbed: dict[str, frozenset[str]]  # by case: the genes that were changed
+    subtype_of: dict[str, int]  # by case, from 0. Subtype k disturbs planted[k::subtypes]
 
     def study(self) -> Study:
         return load_study(
@@ -47,6 +48,7 @@ def simulate(
     effect: float = 1.5,
     baseline_sd: float = 0.06,
     correlation: float = 0.08,
+    subtypes: int = 1,
 ) -> Simulation:
     """Children sampled at uneven ages, in weeks, on a probe array; each case seroconverts once.
 
@@ -59,6 +61,7 @@ def simulate(
         seed: It alone decides the random values.
         genes, probes, pairs, samples: The sizes. By default, 2 probes a gene and 80 samples per 6 pairs.
         planted: How many pathways are disturbed.
+        subtypes: The cases, and the planted pathways, are dealt out in turn among so many.
         share_hit, heterogeneity, effect, baseline_sd, correlation: As above.
 
     Returns:
@@ -66,8 +69,10 @@ def simulate(
     """
     gene_sets = gene_sets or load_gene_sets()
     probes, samples = probes or genes * 2, samples or round(pairs * 80 / 6)
-    if probes < genes or samples < 6 * pairs or pairs < 1:
-        raise InputError("A simulation needs a pair, a probe for each gene, and three samples for each subject.")
+    if probes < genes or samples < 6 * pairs or min(pairs, subtypes) < 1:
+        raise InputError(
+            "A simulation needs a pair, a subtype, a probe for each gene, and three samples for each subject."
+        )
     random = np.random.default_rng(seed)
     names = _gene_names(gene_sets, genes, random)
     members = (
@@ -90,7 +95,10 @@ def simulate(
     level, loading = random.normal(7.5, 1.8, genes).clip(2.5, 14), random.normal(1, 0.5, genes)
     by_gene = _healthy(sheet, module, loading * correlation, baseline_sd, random) + level
     hits = [members[[row]].indices for row in chosen[:planted]]
-    disturbed = _disturb(by_gene, sheet, hits, share_hit, heterogeneity, effect, random)
+    cases = sheet["subject"][sheet["group"] == CASE].unique()
+    subtype_of = {case: number % subtypes for number, case in enumerate(cases)}
+    hits_of = {case: hits[subtype::subtypes] for case, subtype in subtype_of.items()}
+    disturbed = _disturb(by_gene, sheet, hits_of, share_hit, heterogeneity, effect, random)
 
     gene_of = np.sort(
         np.append(np.arange(genes), random.choice(genes, probes - genes, p=random.dirichlet(np.full(genes, 2.0))))
@@ -105,6 +113,7 @@ def simulate(
         pd.DataFrame({"feature": features, "gene": names[gene_of]}),
         tuple(gene_sets.names[chosen[:planted]]),
         {case: frozenset(names[own]) for case, own in disturbed.items()},
+        subtype_of,
     )
 
 
@@ -155,7 +164,7 @@ def _healthy(
 def _disturb(
     values: Floats,
     sheet: pd.DataFrame,
-    sets: list[Ints],
+    sets_of: dict[str, list[Ints]],
     share: float,
     heterogeneity: float,
     effect: float,
@@ -169,7 +178,7 @@ def _disturb(
         rank = np.where(own, random.random(values.shape[1]), common_rank)
         sign = np.where(own, random.choice([-1, 1], values.shape[1]), common_sign)
         hit = np.unique(
-            [g for genes in sets for g in genes[np.argsort(rank[genes])[: round(share * len(genes))]]]
+            [g for genes in sets_of[str(case)] for g in genes[np.argsort(rank[genes])[: round(share * len(genes))]]]
         ).astype(int)
         onset = 1 / (1 + np.exp(-(visits["time"] - visits["event_time"] + 26).to_numpy() / 10))
         values[np.ix_(visits.index.to_numpy(), hit)] += np.outer(
