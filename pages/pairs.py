@@ -153,7 +153,7 @@ headline(
     + (f" and in {counted(len(windows), 'window')}." if windows else ".")
 )
 bullets(study.pairing_notes)
-show_figure(timeline(study, windows), "timeline", scope=STUDY)
+show_figure(timeline(study, windows, workspace.people), "timeline", scope=STUDY)
 left, right = st.columns(2, gap="large")
 with left:
     st.subheader("Pairs", anchor=False)

@@ -13,9 +13,10 @@ from pages.shared.results import hit_list, testable_analysis
 from pages.shared.text import explain, headline, remark
 from pages.shared.workspace import current_workspace
 from persgp_core.charts import robustness as charts
-from persgp_core.charts.heat_map import p_value_map
+from persgp_core.charts.figure import MOST_PEOPLE
+from persgp_core.charts.heat_map import most_telling, p_value_map
 from persgp_core.errors import counted
-from persgp_core.pathways.hits import FDR_OF, passing
+from persgp_core.pathways.hits import CONTROLS, FDR_OF, passing
 from persgp_core.results import columns, stability
 from persgp_core.results.prediction import leave_one_visit_out
 from persgp_core.results.scan import scan_windows, window_scan
@@ -43,16 +44,20 @@ def fdr_map(fdr: pd.DataFrame, title: str, across: str) -> None:
     caption = f"A dot marks FDR {cut_off:g} or less."
     if len(fdr) > MOST_ROWS:
         caption += " Shown: the top hits, then the best that fail somewhere."
+    shown, caption = most_telling(shown, (fdr > cut_off).sum(), caption)
     show_figure(p_value_map(shown, title, caption, "FDR", across, cut_off), "fdr")
 
 
 def lost_pair() -> None:
     hits = current_hits()
-    fdr = needed(stability.leave_one_pair_out, analysis, window)
-    lost = fdr > cut_off
-    unit = "pair" if analysis.study.pairs else "person"
+    unit, count = (
+        ("pair", len(analysis.study.pairs)) if analysis.study.pairs else ("person", len(analysis.study.subjects))
+    )
+    in_tenths = test == CONTROLS and analysis.people(window).cases > MOST_PEOPLE and count > 10
+    fdr = needed(stability.leave_one_pair_out, analysis, window, 10 if in_tenths else None)
+    lost, unit = fdr > cut_off, "tenth of the cohort" if in_tenths else unit
     headline(f"{(~lost.any(axis=1)).sum():,} of {counted(len(fdr), 'hit')} survive the loss of any one {unit}.")
-    fdr_map(fdr, f"FDR without each {unit}", f"{unit.capitalize()} left out")
+    fdr_map(fdr, f"FDR without each {unit}", "Left out")
     rests_on = [", ".join(fdr.columns[row]) for row in lost.to_numpy()]
     show_table(
         hits[["status", FDR_OF[test]]].assign(lost_without=rests_on).join(fdr.add_prefix("FDR without ")),

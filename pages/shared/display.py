@@ -1,6 +1,7 @@
 """The one way in which pages show a chart or a table, with its downloads."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -23,7 +24,7 @@ from persgp_core.sharing.pins import PERSONALISED, pin_of
 
 OnPick = Callable[[dict[str, Any]], object]
 
-_MOST_ROWS = 5000
+_MOST_ROWS, _MOST_COLUMNS = 5000, 32
 _PAGE_FONT = "Source Sans, sans-serif"  # which Streamlit gives to axes and legends in any case
 _PADDING = {"top": 4, "left": 2, "right": 4, "bottom": 2}
 
@@ -43,7 +44,7 @@ def download(text: str, name: str, make: Callable[[], bytes], key: str, **option
 
 
 def show_recipe(analysis: Analysis, recipe: Recipe, key: str, on_pick: OnPick | None = None) -> None:
-    show_figure(needed(draw, analysis, recipe, slot=key), key, on_pick)
+    show_figure(needed(draw, analysis, replace(recipe, people=current_workspace().people), slot=key), key, on_pick)
 
 
 def show_figure(figure: Figure, key: str, on_pick: OnPick | None = None, scope: str = PERSONALISED) -> None:
@@ -134,7 +135,7 @@ def show_table(
     **options: Any,
 ) -> None:
     """`on_pick` gets the index label of the clicked row. The download holds all rows."""
-    shown = flat(table.head(_MOST_ROWS))
+    shown = flat(table.iloc[:_MOST_ROWS, :_MOST_COLUMNS])
     config: dict[str, Any] = {}
     for title, cells in shown.items():
         column = column_named(columns, str(title))
@@ -169,5 +170,6 @@ def show_table(
                 type="tertiary",
                 icon=":material/download:",
             )
-            if len(table) > _MOST_ROWS:
-                remark(f"The first {_MOST_ROWS:,} of {len(table):,} rows are shown; the CSV has all.")
+            for count, most, what in zip(table.shape, (_MOST_ROWS, _MOST_COLUMNS), ("rows", "columns"), strict=True):
+                if count > most:
+                    remark(f"The first {most:,} of {count:,} {what} are shown; the CSV has all.")

@@ -13,6 +13,7 @@ from pages.shared.navigation import go_to, menu
 from pages.shared.tabs import attach_workspace, autosave
 from pages.shared.text import complain, escaped, label, remark, without_flags
 from pages.shared.workspace import Workspace
+from persgp_core.charts.figure import MOST_PEOPLE
 from persgp_core.commands.warm_up import load_kernels
 from persgp_core.errors import InputError, counted
 from persgp_core.methods.catalogue import OTHER_METHODS
@@ -108,6 +109,17 @@ def _sidebar(workspace: Workspace, title: str) -> None:
         setting("fdr")
         if window is not None:
             setting("kl")
+    if workspace.is_cohort:
+        option(
+            st.multiselect,
+            "Patients to show",
+            "people",
+            list[str](),
+            options=list(study.subjects["group"].sort_values(kind="stable").index),
+            max_selections=MOST_PEOPLE,
+            placeholder="A summary of all",
+            help="Charts show these people one by one.",
+        )
     if window is not None and analysis.settings.kl is not None:
         remark("The KL threshold is set by hand, for every window.")
     elif window is not None:

@@ -12,7 +12,9 @@ from pages.shared.caches import cache_for
 from pages.shared.history import History, State
 from pages.shared.jobs import Job
 from persgp_core.analysis import Analysis
+from persgp_core.charts.figure import MOST_PEOPLE
 from persgp_core.pathways.hits import CONTROLS, Test
+from persgp_core.reading.choices import CASE
 from persgp_core.settings import Window
 from persgp_core.sharing.pins import Pin
 from persgp_core.sharing.project_contents import Project
@@ -38,6 +40,20 @@ class Workspace:
     @property
     def window(self) -> Window | None:
         return self.analysis.windows.get(self.view.get("analysis", "")) if self.analysis else None
+
+    @property
+    def is_cohort(self) -> bool:
+        """Whether some charts summarise the people."""
+        study = self.analysis.study if self.analysis else None
+        return study is not None and (
+            len(study.subjects_in(CASE)) > MOST_PEOPLE or len(study.subjects) > 2 * MOST_PEOPLE
+        )
+
+    @property
+    def people(self) -> tuple[str, ...]:
+        """Who is shown one by one."""
+        subjects = self.analysis.study.columns_of if self.analysis and self.is_cohort else {}
+        return tuple(name for name in self.view.get("people", ()) if name in subjects)
 
     @property
     def project(self) -> Project:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import altair as alt
 import pandas as pd
 
-from persgp_core.charts.figure import Figure, chart_of, time_title, tips
+from persgp_core.charts.cohorts import sampling
+from persgp_core.charts.figure import MOST_PEOPLE, Figure, chart_of, time_title, tips
 from persgp_core.charts.theme import INK, WINDOW_COLOUR, group_colour
 from persgp_core.errors import InputError
 from persgp_core.settings import Window
@@ -21,7 +22,10 @@ def _origins(study: Study, window: Window) -> dict[str, float]:
         return {}
 
 
-def timeline(study: Study, windows: Sequence[Window]) -> Figure:
+def timeline(study: Study, windows: Sequence[Window], people: Sequence[str] = ()) -> Figure:
+    """Of a cohort: the pairs of some `people`, or else a summary."""
+    if len(study.subjects) > 2 * MOST_PEOPLE and not people:
+        return sampling(study, windows)
     shared = shared_subjects(study.pairs)
     rows = {
         subject: f"{pair.name}: {subject}".removeprefix(f"{subject}: ")
@@ -31,16 +35,22 @@ def timeline(study: Study, windows: Sequence[Window]) -> Figure:
     }
     rows |= {subject: f"shared: {subject}" for subject in shared}
     rows |= {subject: f"no pair: {subject}" for subject in study.columns_of if subject not in rows}
+    if people:
+        partners = [
+            name for pair in study.pairs if set(pair.subjects) & set(people) - set(shared) for name in pair.subjects
+        ]
+        rows = {subject: row for subject, row in rows.items() if subject in {*people, *set(partners) - set(shared)}}
     visits = (
         study.samples[["subject", "group", "time"]].reset_index().assign(row=lambda table: table["subject"].map(rows))
-    )
-    events = study.subjects["event_time"].dropna().rename(rows).rename_axis("row").reset_index(name="time")
+    ).dropna(subset="row")
+    events = study.subjects["event_time"][list(rows)].dropna().rename(rows).rename_axis("row").reset_index(name="time")
     spans = (
         pd.DataFrame(
             [
                 (rows[subject], window.name(study.time_unit), window.start + origin, window.end + origin)
                 for window in windows
                 for subject, origin in _origins(study, window).items()
+                if subject in rows
             ],
             columns=["row", "window", "time", "end"],
         )

@@ -17,6 +17,7 @@ from persgp_core.settings import Window
 
 ImageFormat = Literal["svg", "png", "pdf"]
 MOST_NAMED_ROWS = 50  # a taller heat map is an overview, with no names
+MOST_PEOPLE = 24  # side by side, or twice as many in lines or rows; more are summarised
 _ROWS_PER_SLIDE = 22
 PICK = "pick"  # the name of a chart's click selection
 
@@ -33,6 +34,7 @@ class Recipe:
     subject: str = ""  # a pathway, gene or person
     rows: int = 20
     test: Test = PAPER  # whose list or calls; projects that name none are from when there was only the paper's
+    people: tuple[str, ...] = ()  # who is shown one by one, in a cohort that is otherwise summarised
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,6 +42,7 @@ def curve_panels(gene: GeneCurves, title: str, score_name: str, time_title: str,
     )
     y = alt.Y("mean:Q", title=value_title, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=4))
     colour = group_colour(joint=True)
+    pooled_opacity = float(np.clip(250 / max((gene.points["pair"] == COMBINED).sum(), 1), 0.15, 0.9))
     layers = [
         having("window_start")
         .mark_rect(color=WINDOW_COLOUR, opacity=0.2)
@@ -51,11 +52,12 @@ def curve_panels(gene: GeneCurves, title: str, score_name: str, time_title: str,
         .mark_line(strokeWidth=2)
         .encode(x, y, colour, strokeDash=alt.condition("datum.group == 'joint'", alt.value([4, 3]), alt.value([1, 0]))),
         having("value")
-        .mark_circle(opacity=0.9)
+        .mark_circle()
         .encode(
             x,
             colour,
             y="value:Q",
+            opacity=alt.condition(f"datum.pair == '{COMBINED}'", alt.value(pooled_opacity), alt.value(0.9)),
             size=alt.condition(f"datum.pair == '{COMBINED}'", alt.value(9), alt.value(30)),
             tooltip=tips(subject="Subject", sample="Sample", time="Time|~g", value="Value|.2f"),
         ),

@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from persgp_core.charts.figure import MOST_NAMED_ROWS, Figure, chart_of, pick, shortened, tips
+from persgp_core.charts.figure import MOST_NAMED_ROWS, MOST_PEOPLE, Figure, chart_of, pick, shortened, tips
 from persgp_core.charts.theme import CASE_COLOUR, CONTROL_COLOUR
 from persgp_core.pathways.names import readable
 from persgp_core.runtime.arrays import numbered
@@ -29,10 +29,12 @@ def pathway_heat_map(
     labels: list[str] | None = None,
     clickable: bool = False,
     controls_from: int | None = None,
+    written: str = "",
 ) -> Figure:
     """`values` is pathways x columns, in the order to be drawn. `marked` cells get a dot.
 
-    The columns from position `controls_from` on are named in the controls' colour.
+    The columns from position `controls_from` on are named in the controls' colour. With a number format,
+    values are `written` in their cells.
     """
     names = [str(column) for column in values.columns]
     cells = pd.DataFrame(
@@ -47,9 +49,11 @@ def pathway_heat_map(
         }
     )
     named = len(values) <= MOST_NAMED_ROWS
-    step = max(min(440 // len(names), 44), 9)
-    upright = 8 * max(map(len, names)) <= step + 4
+    step = max(min(440 // len(names), 84 if written else 44), 9)
+    upright = bool(written) or 8 * max(map(len, names)) <= step + 4
     axis = alt.Axis(labelAngle=0 if upright else -90, labelOverlap="greedy", labelSeparation=3 * upright)
+    if written:
+        axis.labelExpr, axis.labelOverlap = "split(replace(datum.value, ' (', '|('), '|')", False
     if controls_from is not None:
         is_control = f"indexof(domain('x'), datum.value) >= {controls_from}"
         axis.labelColor = alt.ExprRef(f"{is_control} ? '{CONTROL_COLOUR}' : '{CASE_COLOUR}'")
@@ -74,10 +78,39 @@ def pathway_heat_map(
         "datum.marked"
     )
     layers = [tiles, dots]
+    if written:
+        ink = alt.condition("datum.value > 0.6", alt.value("white"), alt.value("black"))
+        layers = [
+            tiles.encode(colour.legend(None)),
+            base.mark_text().encode(text=alt.Text("value:Q", format=written), color=ink),
+        ]
     if clickable:
         layers.append(base.mark_rect(color="transparent", cursor="pointer").add_params(pick("pathway", "column")))
     chart = alt.layer(*layers).properties(width=step * len(names), height=alt.Step(19) if named else 480)
     return Figure.of(title, caption, chart, cells=cells)
+
+
+def share_map(shares: pd.DataFrame, title: str, columns: str = "") -> Figure:
+    """Pathways x groups of people."""
+    return pathway_heat_map(
+        shares,
+        title,
+        "The share of people in whom the pathway is beyond the healthy range.",
+        measure="Share",
+        columns=columns,
+        scale=alt.Scale(domain=[0, 1]),
+        legend={"format": ".0%"},
+        clickable=True,
+        written=".0%",
+    )
+
+
+def most_telling(values: pd.DataFrame, strength: "pd.Series[float]", caption: str) -> tuple[pd.DataFrame, str]:
+    """Of too many columns of people, those with most `strength`, in their order; and a caption that says so."""
+    if values.shape[1] <= MOST_PEOPLE:
+        return values, caption
+    kept = values.columns.isin(strength.nlargest(MOST_PEOPLE).index)
+    return values.loc[:, kept], f"{caption} Shown: the {MOST_PEOPLE} of {len(kept)} that stand out most."
 
 
 def p_value_map(

@@ -1,11 +1,14 @@
 """Ranked pathways, and one pathway's genes in each pair."""
 
+from collections.abc import Sequence
+
 import altair as alt
 import numpy as np
 import pandas as pd
 
-from persgp_core.charts.figure import Figure, chart_of, pick, shortened, tips
-from persgp_core.charts.theme import ACCENT, CASE_COLOUR, CATEGORIES, CONTROL_COLOUR, FAINT, MUTED, coded
+from persgp_core.charts.cohorts import gene_shares
+from persgp_core.charts.figure import MOST_PEOPLE, Figure, chart_of, pick, shortened, tips
+from persgp_core.charts.theme import ACCENT, CALL_COLOURS, CASE_COLOUR, CATEGORIES, CONTROL_COLOUR, FAINT, MUTED, coded
 from persgp_core.controls import tables
 from persgp_core.pathways.hits import CONFIRMED, CONTROLS, EXPLORATORY, NO_HIT, UNCHECKED, UNCONFIRMED, Test
 from persgp_core.pathways.names import readable
@@ -22,9 +25,9 @@ PATTERN_COLOURS = {
     NO_HIT: MUTED,
 }
 _CALLS = {
-    UP: (CASE_COLOUR, "triangle-up"),
-    DOWN: (CONTROL_COLOUR, "triangle-down"),
-    MIXED: (CATEGORIES[8], "diamond"),
+    UP: (CALL_COLOURS[UP], "triangle-up"),
+    DOWN: (CALL_COLOURS[DOWN], "triangle-down"),
+    MIXED: (CALL_COLOURS[MIXED], "diamond"),
     "no call": (MUTED, "circle"),
     "untested": (MUTED, "cross"),
 }
@@ -91,24 +94,45 @@ def ranked_pathways(table: pd.DataFrame, test: Test, title: str, selected: str |
     return Figure.of(title, caption, chart, rows=rows)
 
 
-def pair_grid(grid: pd.DataFrame, title: str, score_name: str, most: int) -> Figure:
-    """`grid` as from `pathway_grid`."""
+def pair_grid(grid: pd.DataFrame, title: str, score_name: str, most: int, pairs: Sequence[str] = ()) -> Figure:
+    """`grid` as from `pathway_grid`. Of a cohort, only the chosen `pairs` get a column."""
     called = grid.loc[grid["de"] & (grid["pair"] != COMBINED), "gene"].nunique()
-    caption = (
-        f"{called} of its {grid['gene'].nunique()} genes are DE in at least one pair. “All” pools cases and "
-        "controls, and is exploratory. Arrows point where case and control differ most."
-    )
-    return _gene_grid(grid, ("pair", "de"), title, caption, score_name, most)
+    caption = f"{called} of its {grid['gene'].nunique()} genes are DE in at least one pair."
+    if _is_summarised(grid["pair"], pairs):
+        return _summary(grid[grid["pair"] != COMBINED], "de", title, caption, "Pairs in which it is DE", most)
+    caption += " “All” pools cases and controls, and is exploratory. Arrows point where case and control differ most."
+    shown = _of_chosen(grid, "pair", "de", pairs)
+    return _gene_grid(shown, ("pair", "de"), title, caption, score_name, most)
 
 
-def patient_grid(grid: pd.DataFrame, title: str, most: int) -> Figure:
-    """`grid` as from `results.courses.patient_grid`."""
+def patient_grid(grid: pd.DataFrame, title: str, most: int, cases: Sequence[str] = ()) -> Figure:
+    """`grid` as from `results.courses.patient_grid`. Of a cohort, only the chosen `cases` get a column."""
     called = grid.loc[grid["beyond"] & (grid["subject"] != ALL_CASES), "gene"].nunique()
-    caption = (
-        f"{called} of its {grid['gene'].nunique()} genes are beyond the healthy range in at least one case. "
-        "“All” marks a difference that the cases share."
-    )
-    return _gene_grid(grid, ("subject", "beyond"), title, caption, "BF", most)
+    caption = f"{called} of its {grid['gene'].nunique()} genes are beyond the healthy range in at least one case."
+    if _is_summarised(grid["subject"], cases):
+        return _summary(grid[grid["subject"] != ALL_CASES], "beyond", title, caption, "Cases beyond the range", most)
+    caption += " “All” marks a difference that the cases share."
+    shown = _of_chosen(grid, "subject", "beyond", cases)
+    return _gene_grid(shown, ("subject", "beyond"), title, caption, "BF", most)
+
+
+def _is_summarised(columns: "pd.Series[str]", chosen: Sequence[str]) -> bool:
+    return columns.nunique() > MOST_PEOPLE + 1 and not chosen
+
+
+def _of_chosen(grid: pd.DataFrame, column: str, called: str, chosen: Sequence[str]) -> pd.DataFrame:
+    """Their columns and the pooled one, with their own genes first."""
+    if not chosen:
+        return grid
+    cells = grid[grid[column].isin([*chosen, COMBINED, ALL_CASES])]
+    own_calls = (cells[called] & cells[column].isin(chosen)).groupby(cells["gene"]).transform("sum")
+    return cells.iloc[np.argsort(-own_calls.to_numpy(), kind="stable")]
+
+
+def _summary(grid: pd.DataFrame, called: str, title: str, caption: str, measure: str, most: int) -> Figure:
+    counts = grid.groupby("gene", sort=False)[called].sum().sort_values(ascending=False, kind="stable")
+    cells = grid.set_index("gene").loc[counts.index[:most]].reset_index().rename(columns={called: "called"})
+    return gene_shares(cells, title, f"{caption} The top {most} are shown." if len(counts) > most else caption, measure)
 
 
 def _gene_grid(

@@ -4,7 +4,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from persgp_core.charts.figure import Figure, chart_of, tips
+from persgp_core.charts.figure import MOST_PEOPLE, Figure, chart_of, tips
 from persgp_core.charts.theme import (
     ACCENT,
     CASE_COLOUR,
@@ -25,15 +25,16 @@ _NAMED_GENES = 45
 
 def barcode(peep: Peep, genes: pd.Index, title: str, caption: str) -> Figure:
     """Subjects x `genes`, with a bar where the gene is perturbed."""
-    cells = (
-        peep.gene_z()
-        .loc[genes]
-        .where(peep.profiles().loc[genes])
-        .melt(value_name="z", ignore_index=False)
-        .dropna()
-        .reset_index()
-    )
-    rows = peep.groups.reset_index()
+    perturbed, rows = peep.gene_z().loc[genes].where(peep.profiles().loc[genes]), peep.groups.reset_index()
+    if (every := -(-len(rows) // (2 * MOST_PEOPLE))) > 1:
+        ranked = rows.assign(genes=rows["subject"].map(perturbed.count())).sort_values(
+            ["group", "genes"], ascending=[True, False]
+        )
+        rows, caption = (
+            ranked[::every],
+            f"{caption} One person in {every} is shown, from the most perturbed to the least.",
+        )
+    cells = perturbed[rows["subject"]].melt(value_name="z", ignore_index=False).dropna().reset_index()
     colours = {"up": CASE_COLOUR, "down": CONTROL_COLOUR}
     cells["direction"] = np.where(cells["z"] > 0, *colours)
     step = int(np.clip(400 // len(rows), 2, 20))

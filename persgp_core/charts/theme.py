@@ -13,6 +13,7 @@ WINDOW_COLOUR = "#E6B800"
 INK = "currentColor"  # follows the page's text colour; black in exports
 FAINT = "rgba(128,128,128,0.18)"
 CATEGORIES = ["#2B8CCB", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#B8A800", "#8C8C8C", "#7B61C4"]
+CALL_COLOURS = {"up": CASE_COLOUR, "down": CONTROL_COLOUR, "mixed": CATEGORIES[8]}
 SEQUENTIAL = ["#E3F2EC", "#7CCBB0", "#009E73", "#00543E"]
 DIVERGING = [CONTROL_COLOUR, "#EFEFEF", CASE_COLOUR]
 FONT = "Arial, Helvetica, Liberation Sans, sans-serif"

@@ -4,7 +4,8 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from persgp_core.charts.figure import Figure, chart_of, tips
+from persgp_core.charts.cohorts import de_count_spread, overlap_spread
+from persgp_core.charts.figure import MOST_PEOPLE, Figure, chart_of, tips
 from persgp_core.charts.theme import ACCENT, INK, MUTED, coded
 from persgp_core.gp.threshold import DerivedThreshold
 from persgp_core.pathways.calls import GeneCalls
@@ -76,6 +77,11 @@ def de_counts(counts: "pd.Series[int]", between_controls: "pd.Series[int] | None
     both = pd.DataFrame(dict(zip(colours, (counts, between_controls), strict=True)), counts.index)
     table = both.astype(float).melt(var_name="kind", value_name="genes", ignore_index=False).dropna().reset_index()
     shown = {kind: colours[kind] for kind in table["kind"].unique()}
+    caption = "Grey: the pair's control against the next pair's. That many differ without the disease."
+    if between_controls is None:
+        caption = ""
+    if len(counts) > MOST_PEOPLE:
+        return de_count_spread(table, shown, caption)
     bars = chart_of("counts").encode(
         alt.X(
             "genes:Q", title="DE genes", scale=alt.Scale(domain=[0, int(table["genes"].max() * 1.15) + 1], nice=False)
@@ -87,8 +93,7 @@ def de_counts(counts: "pd.Series[int]", between_controls: "pd.Series[int] | None
         bars.mark_bar().encode(coded("kind", shown)),
         bars.mark_text(align="left", dx=4, fontSize=12).encode(text=alt.Text("genes:Q", format=",")),
     ).properties(width=520, height=len(counts) * (10 + 15 * len(shown)))
-    caption = "Grey: the pair's control against the next pair's. That many differ without the disease."
-    return Figure.of("DE genes in each pair", "" if between_controls is None else caption, chart, counts=table)
+    return Figure.of("DE genes in each pair", caption, chart, counts=table)
 
 
 def de_overlap(calls: GeneCalls) -> Figure:
@@ -104,6 +109,9 @@ def de_overlap(calls: GeneCalls) -> Figure:
             "share": (shared / np.maximum(either, 1))[rows, columns],
         }
     )
+    caption = "Of the genes DE in either pair, the share DE in both. Low overlap is what heterogeneity looks like."
+    if len(pairs) > MOST_PEOPLE:
+        return overlap_spread(table["share"].to_numpy(), caption)
     cells = chart_of("overlap").encode(
         alt.X(
             "other:N",
@@ -122,5 +130,4 @@ def de_overlap(calls: GeneCalls) -> Figure:
     if few:
         layers.append(cells.mark_text(color="black").encode(text=alt.Text("share:Q", format=".0%")))
     chart = alt.layer(*layers).properties(width=520, height=alt.Step(28 if few else 14))
-    caption = "Of the genes DE in either pair, the share DE in both. Low overlap is what heterogeneity looks like."
     return Figure.of("Overlap between pairs", caption, chart, overlap=table)

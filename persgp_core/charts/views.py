@@ -5,22 +5,31 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import zip_longest
 
+import numpy as np
+import pandas as pd
+
 from persgp_core.analysis import Analysis
 from persgp_core.charts import genes, pathways, themes, thresholds
 from persgp_core.charts import personal as personal_charts
 from persgp_core.charts.band import on_the_band
-from persgp_core.charts.figure import Figure, Recipe, time_title
+from persgp_core.charts.figure import MOST_PEOPLE, Figure, Recipe, time_title
+from persgp_core.charts.heat_map import share_map
+from persgp_core.charts.subtypes import patient_map, subtype_pathways
 from persgp_core.errors import InputError, counted
 from persgp_core.methods.combined import pooled
 from persgp_core.pathways.hits import CONTROLS, PAPER, Test
 from persgp_core.pathways.names import readable
 from persgp_core.reading.choices import CASE
 from persgp_core.results.courses import gene_band, pathway_activity, patient_grid
-from persgp_core.results.details import COMBINED, gene_curves, pathway_grid
+from persgp_core.results.details import gene_curves, pathway_grid
 from persgp_core.results.patients import patient_profile, patient_themes, standing_table
 from persgp_core.results.sentences import paper_standing, period, standing
+from persgp_core.results.subtypes import patient_subtypes
 from persgp_core.results.themes import by_theme, themes_of
 from persgp_core.settings import Window
+from persgp_core.study.genes import features_named
+
+_PANELS = 7  # and the pooled one
 
 
 def score_name(window: Window | None) -> str:
@@ -41,6 +50,18 @@ def draw(analysis: Analysis, recipe: Recipe) -> Figure:
     return replace(_DRAWERS[recipe.kind](analysis, recipe), recipe=recipe)
 
 
+def _chosen_cases(analysis: Analysis, recipe: Recipe) -> list[str]:
+    return [
+        name
+        for name in analysis.study.subjects_in(CASE)
+        if name in recipe.people and name in analysis.people(recipe.window).names
+    ]
+
+
+def _chosen_pairs(analysis: Analysis, recipe: Recipe) -> list[str]:
+    return [pair.name for pair in analysis.pairs_in(recipe.window) if pair.case in recipe.people]
+
+
 def _ranked(analysis: Analysis, recipe: Recipe) -> Figure:
     window, test = recipe.window, recipe.test
     table, hits = analysis.listed(window, test), analysis.listed_hits(window, test)
@@ -59,15 +80,28 @@ def _map(analysis: Analysis, recipe: Recipe) -> Figure:
 def _pathway(analysis: Analysis, recipe: Recipe) -> Figure:
     name, window = recipe.subject, recipe.window
     if recipe.test == CONTROLS:
-        return pathways.patient_grid(patient_grid(analysis, name, window), f"{readable(name)}: genes", recipe.rows)
-    figure = pathways.pair_grid(pathway_grid(analysis, name, window), readable(name), score_name(window), recipe.rows)
+        return pathways.patient_grid(
+            patient_grid(analysis, name, window),
+            f"{readable(name)}: genes",
+            recipe.rows,
+            _chosen_cases(analysis, recipe),
+        )
+    figure = pathways.pair_grid(
+        pathway_grid(analysis, name, window),
+        readable(name),
+        score_name(window),
+        recipe.rows,
+        _chosen_pairs(analysis, recipe),
+    )
     return replace(figure, caption=f"{paper_standing(analysis, window, name)} {figure.caption}")
 
 
 def _activity(analysis: Analysis, recipe: Recipe) -> Figure:
     course = pathway_activity(analysis, recipe.subject, recipe.window)
     caption = "" if analysis.why_exploratory(recipe.window) else standing(analysis, recipe.window, recipe.subject)
-    return on_the_band(course, readable(recipe.subject), _clock(analysis, recipe), "Activity (log2)", caption)
+    return on_the_band(
+        course, readable(recipe.subject), _clock(analysis, recipe), "Activity (log2)", caption, recipe.people
+    )
 
 
 def _band(analysis: Analysis, recipe: Recipe) -> Figure:
@@ -77,7 +111,7 @@ def _band(analysis: Analysis, recipe: Recipe) -> Figure:
         f"{recipe.subject} is beyond the healthy range in {cases.sum()} of {counted(len(cases), 'case')}, "
         f"{period(analysis, recipe.window)}"
     )
-    return on_the_band(course, title, _clock(analysis, recipe), "log2 level", "")
+    return on_the_band(course, title, _clock(analysis, recipe), "log2 level", "", recipe.people)
 
 
 def _clock(analysis: Analysis, recipe: Recipe) -> str:
@@ -86,12 +120,19 @@ def _clock(analysis: Analysis, recipe: Recipe) -> str:
 
 
 def _gene(analysis: Analysis, recipe: Recipe) -> Figure:
-    curves = gene_curves(analysis, recipe.subject, recipe.window)
-    de = curves.scores.drop(COMBINED).dropna(subset="score")["de"]
+    calls, features = analysis.calls(recipe.window), features_named(recipe.subject, analysis.study, analysis.gene_map())
+    scores = pd.Series(np.fmax.reduce(calls.feature_scores[features]), calls.pairs).dropna()
+    de = pd.Series(calls.feature_de[features].any(axis=0), calls.pairs)[scores.index]
+    shown, choice = _chosen_pairs(analysis, recipe), ""
+    if not shown and len(calls.pairs) > MOST_PEOPLE:
+        shown = list(scores.nlargest(_PANELS).index) or list(calls.pairs[:_PANELS])
+        choice = f"The {len(shown)} highest scoring pairs are shown. "
+    curves = gene_curves(analysis, recipe.subject, recipe.window, shown)
     found = f"is DE in {de.sum()} of {counted(len(de), 'pair')}" if len(de) else "was tested in no pair"
     title = f"{recipe.subject} {found}, {period(analysis, recipe.window)}"
     level = "log2, centred" if analysis.settings.baseline else "log2 level"
     figure = genes.curve_panels(curves, title, score_name(recipe.window), time_title(analysis.study.time_unit), level)
+    figure = replace(figure, caption=choice + figure.caption)
     in_pair, in_pool = analysis.threshold(recipe.window), pooled(analysis, recipe.window).threshold
     limits = f"DE takes {score_name(recipe.window)} {in_pair:,.0f} in a pair, and {in_pool:,.0f} in the pooled panel."
     return replace(figure, caption=f"{figure.caption} {limits}") if in_pair != in_pool else figure
@@ -124,7 +165,13 @@ def _people(analysis: Analysis, recipe: Recipe) -> Figure:
     shown = list(dict.fromkeys(shown))[: recipe.rows]
     if not shown:
         raise InputError("No pathway is a hit, or lies beyond the healthy range in any case.")
-    return personal_charts.people_side_by_side(z.loc[shown], beyond.loc[shown], cases)
+    z, beyond, is_case = z.loc[shown], beyond.loc[shown], np.arange(z.shape[1]) < cases
+    if (chosen := z.columns.isin(recipe.people)).any():
+        z, beyond, cases = z.loc[:, chosen], beyond.loc[:, chosen], int(is_case[chosen].sum())
+    elif len(is_case) > 2 * MOST_PEOPLE:
+        shares = beyond.T.groupby(np.where(is_case, f"cases ({cases})", f"controls ({(~is_case).sum()})")).mean().T
+        return share_map(shares.sort_values(shares.columns[0], ascending=False), "Pathways in cases and controls")
+    return personal_charts.people_side_by_side(z, beyond, cases)
 
 
 def _patient(analysis: Analysis, recipe: Recipe) -> Figure:
@@ -146,6 +193,8 @@ _DRAWERS: dict[str, Callable[[Analysis, Recipe], Figure]] = {
     "gene": _gene,
     "counts": _counts,
     "people": _people,
+    "subtypes": lambda analysis, recipe: subtype_pathways(patient_subtypes(analysis, recipe.window), recipe.rows),
+    "patient map": lambda analysis, recipe: patient_map(patient_subtypes(analysis, recipe.window)),
     "patient pathways": _patient,
     "patient genes": _patient,
     "bf": lambda analysis, _: thresholds.bf_distribution(analysis.scores().to_numpy(), analysis.settings.bf),

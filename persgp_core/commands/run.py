@@ -15,6 +15,7 @@ from persgp_core.results.groups import against_reference, groups_sentence, other
 from persgp_core.results.replication import read_pathway_table, replication
 from persgp_core.results.scan import scan_windows, window_scan
 from persgp_core.results.sentences import gene_set_sentence, hits_sentence, scan_sentence
+from persgp_core.results.subtypes import patient_subtypes
 from persgp_core.results.themes import pathway_themes
 from persgp_core.runtime.terminal import progress_bars
 from persgp_core.settings import TIME_COURSE
@@ -105,3 +106,5 @@ def _summarise(analysis: Analysis, output: Output) -> None:
         window = analysis.windows[name]
         output.notes += [f"{name}: {note}" for note in (*warnings(analysis, window), *caveats(analysis, window))]
         output.headlines.append(hits_sentence(analysis, window, table))
+        with suppress(InputError):  # too few cases
+            output.headlines.append(patient_subtypes(analysis, window).sentence)

@@ -30,6 +30,12 @@ PATIENTS: Columns = {
     "only_here": Column("Only here", "Nobody else comes near the limit"),
     "genes": Column("Genes", "Beyond the healthy range, strongest first", "genes"),
 }
+SUBTYPES: Columns = {
+    "subtype": Column("Group"),
+    "stability": Column(
+        "Stability", "How well the group comes back from other patients and genes; 1 is always", "%.2f"
+    ),
+}
 MATCHES: Columns = {
     "time_overlap": Column("Overlap of times", "The time when both were followed, over that when either was", "percent")
 }

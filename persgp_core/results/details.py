@@ -1,5 +1,6 @@
 """Close-ups of an analysis: one pathway's genes, and one gene's curves."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -36,8 +37,8 @@ class Column:
     event: float
 
 
-def columns_of(analysis: Analysis, window: Window | None) -> list[Column]:
-    """The pairs, then the combined method."""
+def columns_of(analysis: Analysis, window: Window | None, pairs: Sequence[str] = ()) -> list[Column]:
+    """These `pairs`, or all, then the combined method."""
     calls, study, combined = analysis.calls(window), analysis.study, pooled(analysis, window)
     event = 0.0 if window and window.from_event else np.nan
     return [
@@ -50,6 +51,7 @@ def columns_of(analysis: Analysis, window: Window | None) -> list[Column]:
             study.event_of(pair),
         )
         for index, pair in enumerate(analysis.pairs_in(window))
+        if pair.name in pairs or not pairs
     ] + [
         Column(
             COMBINED, combined.comparison, combined.scores.values, combined.scores.de(combined.threshold), 0.0, event
@@ -130,20 +132,21 @@ class GeneCurves:
     curves: pd.DataFrame  # pair, group (case, control or joint), time, mean, low, high: the 90% band
 
 
-def gene_curves(analysis: Analysis, gene: str, window: Window | None = None) -> GeneCurves:
+def gene_curves(analysis: Analysis, gene: str, window: Window | None = None, pairs: Sequence[str] = ()) -> GeneCurves:
     """Points, curves and scores in each pair. Of a gene's features, each pair shows its highest scoring.
 
     Args:
         analysis: The study and its settings.
         gene: A gene or a feature.
         window: A `Window`, or None for the whole time course.
+        pairs: By default, all.
 
     Returns:
         The tables `scores`, `points` and `curves`.
     """
     features, study = features_named(gene, analysis.study, analysis.gene_map()), analysis.study
     scores, points, curves = [], [], []
-    for column in columns_of(analysis, window):
+    for column in columns_of(analysis, window, pairs):
         feature = features[np.lexsort((-column.scores[features], ~column.de[features]))[:1]]
         score = column.scores[feature[0]]
         limits = np.array([window.start, window.end] if window else [np.nan, np.nan])

@@ -112,7 +112,9 @@ def standing(analysis: Analysis, window: Window | None, pathway: str) -> str:
     who = f"its genes are beyond the healthy range in {row['cases']} of {analysis.people(window).cases}"
     if not row["cases"]:
         who = "none is far enough out to be called alone"
-    return f"{verdict}. Cases differ by up to {row['log2_difference']:+.2f} log2; {who}."
+    shift = row["log2_difference"]
+    level = "The groups' means are alike" if abs(shift) < 0.005 else f"Cases differ by up to {shift:+.2f} log2"
+    return f"{verdict}. {level}; {who}."
 
 
 def paper_standing(analysis: Analysis, window: Window | None, pathway: str) -> str:

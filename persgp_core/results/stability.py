@@ -11,11 +11,13 @@ from persgp_core.controls.participants import Participants, participants
 from persgp_core.controls.verdicts import verdicts, why_too_few
 from persgp_core.errors import InputError
 from persgp_core.pathways.hits import CONTROLS, PAPER, passing
+from persgp_core.runtime.arrays import Floats
 from persgp_core.runtime.cache import Arrays, Cache
 from persgp_core.runtime.statistics import false_discovery_rates
 from persgp_core.runtime.steps import stored_step
 from persgp_core.runtime.work import in_turn
 from persgp_core.settings import Window
+from persgp_core.study.genes import Background
 from persgp_core.study.pairing import shared_subjects
 from persgp_core.study.records import Study
 
@@ -65,12 +67,13 @@ def _with_noise(analysis: Analysis, window: Window | None, level: float) -> Arra
     return {name: np.array(value, dtype=float) for name, value in row.items()}
 
 
-def leave_one_pair_out(analysis: Analysis, window: Window | None = None) -> pd.DataFrame:
+def leave_one_pair_out(analysis: Analysis, window: Window | None = None, parts: int | None = None) -> pd.DataFrame:
     """Repeat the deciding test without each pair, or with no pairs without each person.
 
     Args:
         analysis: The study and its settings.
         window: A `Window`, or None for the whole time course.
+        parts: For a cohort: the test against controls leaves out one of so many parts at a time.
 
     Returns:
         Hits x pairs: the FDR.
@@ -83,15 +86,24 @@ def leave_one_pair_out(analysis: Analysis, window: Window | None = None) -> pd.D
     lost = {pair.name: {pair.case, *set(pair.controls) - shared} for pair in pairs}
     lost = {name: names for name, names in lost.items() if names & set(people.names)}
     lost = lost or {name: {name} for name in people.names}
+    if parts is not None:
+        lost = {f"part {at + 1}": set().union(*list(lost.values())[at::parts]) for at in range(min(parts, len(lost)))}
     if any(why_too_few(people.without(names)) for names in lost.values()):
         raise InputError("With anyone left out, too few remain to test against controls. This check needs 5 against 5.")
 
     def without(names: set[str]) -> "pd.Series[float]":
         fewer = participants(analysis.cache, taking_part.study, people.without(names), analysis.gene_map())
-        return _controls_fdr(analysis, fewer)
+        background, settings = analysis.sets_within(fewer.genes), analysis.settings
+        return pd.Series(_fdr_apart(analysis.cache, fewer, background, settings.bf, settings.seed), background.sets)
 
     fdr = in_turn("Leaving each out", without, list(lost.values()))
     return _of_hits(analysis, window, pd.concat(fdr, axis=1, keys=pd.Index(list(lost), name="pair")))
+
+
+@stored_step
+def _fdr_apart(cache: Cache, taking_part: Participants, background: Background, bf: float, seed: int) -> Floats:
+    """The steps on the way serve nothing else, so they are kept out of the study's cache."""
+    return verdicts(Cache(), taking_part, background, bf, seed).fdr
 
 
 def across_thresholds(analysis: Analysis, window: Window | None = None) -> pd.DataFrame:

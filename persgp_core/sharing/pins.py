@@ -19,6 +19,7 @@ from persgp_core.methods.peep.output import sentence as pool_sentence
 from persgp_core.pathways.hits import CONTROLS, GENES_OF
 from persgp_core.results.caveats import warnings
 from persgp_core.results.sentences import exploratory_note, hits_sentence, period, study_sentence
+from persgp_core.results.subtypes import patient_subtypes
 from persgp_core.results.themes import pathway_themes
 from persgp_core.runtime.digest import digest
 from persgp_core.runtime.work import in_turn
@@ -160,6 +161,8 @@ def default_pins(analysis: Analysis) -> list[Pin]:
             if recipe.kind == "themes":
                 sentence = hits_sentence(analysis, recipe.window, analysis.pathways(recipe.window))
                 note = " ".join([sentence, *warnings(analysis, recipe.window)])
+            if recipe.kind == "subtypes":
+                note = patient_subtypes(analysis).sentence
             pins.append(pin_of(analysis, figure, note))
 
     with suppress(InputError):
@@ -175,6 +178,9 @@ def _default_recipes(analysis: Analysis) -> list[Recipe]:
     for genes in hits[GENES_OF[test]][:1]:
         recipes.append(Recipe("band" if test == CONTROLS else "gene", None, genes.partition(";")[0]))
     recipes.append(Recipe("people", rows=14) if test == CONTROLS else Recipe("counts"))
+    with suppress(InputError):  # too few cases
+        if patient_subtypes(analysis).survive:
+            recipes.append(Recipe("subtypes", rows=12))
     for window in analysis.settings.windows:
         with suppress(InputError):  # a window that the study no longer reaches
             recipes.append(Recipe("themes", window, rows=8, test=analysis.deciding_test(window)))

@@ -18,6 +18,7 @@ from persgp_core.results.agreement import compare_methods
 from persgp_core.results.pairs import pathways_by_pair
 from persgp_core.results.patients import patient_pathways
 from persgp_core.results.prediction import leave_one_visit_out
+from persgp_core.results.subtypes import patient_subtypes
 from persgp_core.results.themes import pathway_themes
 from persgp_core.settings import TIME_COURSE, Window
 from persgp_core.sharing.summary import resolved_settings, study_summary
@@ -62,7 +63,18 @@ def pathway_tables(analysis: Analysis, notes: list[str]) -> dict[str, pd.DataFra
             ["theme", "z", "fdr", "status", "specificity_fdr", "pattern", "genotype"]
         ],
     }
-    return tables | _those_possible(analysis, pathways_by_pair=pathways_by_pair, patient_pathways=patient_pathways)
+    return tables | _those_possible(
+        analysis, pathways_by_pair=pathways_by_pair, patient_pathways=patient_pathways, subtypes=_subtypes
+    )
+
+
+def _subtypes(analysis: Analysis, window: Window | None) -> pd.DataFrame:
+    found = patient_subtypes(analysis, window)
+    return (
+        found.patients[["subtype"]]
+        .join(found.groups[["stability", "pathway"]], on="subtype")
+        .assign(survives=found.survive)
+    )
 
 
 def _those_possible(

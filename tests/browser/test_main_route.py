@@ -1,6 +1,8 @@
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
+import persgp_core as pg
 from pages.shared.navigation import TITLES
 from persgp_core import Analysis, Window, open_sample, revise
 from tests.browser.driver import Server, Tab
@@ -66,3 +68,14 @@ def test_every_page_opens_from_its_address(tab, loaded):
         tab.visit(stem).shows("Simulated study" if loaded else "No study is open")
         assert tab.page.locator("h1").text_content() == title
         assert tab.page.get_by_test_id("stAlertContentError").count() == 0
+
+
+def test_a_cohort_is_summarised_until_patients_are_picked(tab, cohort, tmp_path):
+    pg.save_project(tmp_path / "cohort.persgp", cohort)
+    tab.visit().upload("project", tmp_path / "cohort.persgp").go("Pathways").shows("Cases beyond the range")
+    tab.choose("Patients to show", "case21", typed=True)
+    expect(tab.page.locator(".st-key-figure-grid")).to_contain_text("case21")
+    tab.go("Personal").click("Subtypes").shows("3 subtypes that survive resampling")
+    assert len(pd.read_csv(tab.download("CSV", "table-subtypes"))) == 54
+    tab.page.locator(".st-key-table-subtypes .dvn-scroller").click(position={"x": 40, "y": 52})
+    tab.shows("pathways are beyond the healthy range")

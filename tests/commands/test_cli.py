@@ -7,6 +7,7 @@ import pandas as pd
 import pptx
 import pytest
 
+import persgp_core as pg
 from persgp_core.cli import main
 from tests.inputs import MATRIX, SHEET
 
@@ -99,3 +100,10 @@ def test_help_imports_nothing_heavy():
     )
     assert "dashboard" in trace.stdout
     assert "numpy" not in trace.stderr
+
+
+def test_a_cohorts_subtypes_are_written(cohort, tmp_path, capsys):
+    pg.save_project(tmp_path / "cohort.persgp", cohort)
+    assert main(["run", str(tmp_path / "cohort.persgp"), "--out", str(tmp_path / "results")]) == 0
+    assert "3 subtypes" in capsys.readouterr().out
+    assert pd.read_csv(tmp_path / "results" / "subtypes.csv")["subtype"].value_counts().tolist() == [18] * 3
