@@ -119,7 +119,7 @@ def window_editor() -> None:
                 key=f"remove-{window}",
                 type="tertiary",
                 icon=":material/close:",
-                on_click=partial(remove_window, window),
+                on_click=guarded(partial(remove_window, window)),
             )
         with messages():
             bullets(window_caveats(analysis, window))

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.shared.background import needed
-from pages.shared.controls import declared_widget
+from pages.shared.controls import declared_widget, guarded
 from pages.shared.display import draw_chart
 from pages.shared.frame import messages
 from pages.shared.navigation import link
@@ -32,15 +32,15 @@ def slide(pin: Pin) -> None:
 
 
 with st.bottom, st.container(horizontal=True, vertical_alignment="center", key="slide-controls", wrap=False):
-    st.button("Previous", disabled=index == 0, key="previous", on_click=lambda: view.update(slide=index - 1))
+    st.button("Previous", disabled=index == 0, key="previous", on_click=guarded(lambda: view.update(slide=index - 1)))
     st.button(
         "Next",
         disabled=index == len(slides) - 1,
         key="next",
         type="primary",
-        on_click=lambda: view.update(slide=index + 1),
+        on_click=guarded(lambda: view.update(slide=index + 1)),
     )
-    st.button("First", key="first", on_click=lambda: view.update(slide=0))
+    st.button("First", key="first", on_click=guarded(lambda: view.update(slide=0)))
     remark(f"{index + 1} of {len(slides)}")
     if can_draw(pinned.figure.recipe):
         declared_widget(Settings(bf=asked), "bf", "slide-bf", lambda bf: st.session_state.update(asked_bf={index: bf}))

@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from pages.shared.background import needed
-from pages.shared.controls import bound, option
+from pages.shared.controls import bound, guarded, option
 from pages.shared.display import download, draw_chart
 from pages.shared.navigation import go_to
 from pages.shared.results import findings, loaded_analysis
@@ -80,7 +80,13 @@ def pin_editor(pins: list[Pin], index: int) -> None:
                 ("Remove", "close", None, False),
             ):
                 key = f"{title.lower()}-{pin.identity}"
-                st.button(title, key=key, icon=f":material/{icon}:", disabled=disabled, on_click=change, args=(step,))
+                st.button(
+                    title,
+                    key=key,
+                    icon=f":material/{icon}:",
+                    disabled=disabled,
+                    on_click=guarded(partial(change, step)),
+                )
     with right, st.container(key=f"thumbnail-{index}"):
         draw_chart(pin.figure, f"pin-{index}", fixed=True)
 

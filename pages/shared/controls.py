@@ -1,6 +1,9 @@
 """Widgets that show the workspace's values and write changes back to it."""
 
+import operator
+import weakref
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -13,12 +16,19 @@ Value = TypeVar("Value")
 
 
 def guarded(change: Callable[[], object]) -> Callable[[], None]:
-    """A callback whose refusal is shown on the page, and changes nothing."""
-    workspace = current_workspace()
+    """A callback whose refusal is shown on the page, and changes nothing.
+
+    Streamlit keeps every callback for the whole session, and with it all that its page held. So it gets only a weak
+    reference, and the workspace keeps those of the last few runs.
+    """
+    workspace, held = current_workspace(), partial(operator.call, change)
+    workspace.callbacks[-1].append(held)
+    reference = weakref.ref(held)
 
     def attempt() -> None:
         try:
-            change()
+            if (current := reference()) is not None:
+                current()
         except InputError as error:
             workspace.complaint = str(error)
 

@@ -83,7 +83,7 @@ def _pin_button(figure: Figure, key: str, scope: str) -> None:
     if popover.open:
         with popover, st.form(f"{key}-form", clear_on_submit=True, border=False, width=340):
             st.text_area("Note", key=f"{key}-note", placeholder="What should the room take from this?")
-            st.form_submit_button("Pin it", type="primary", on_click=pin)
+            st.form_submit_button("Pin it", type="primary", on_click=guarded(pin))
 
 
 def draw_chart(figure: Figure, key: str, on_pick: OnPick | None = None, fixed: bool = False) -> None:

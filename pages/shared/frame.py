@@ -57,6 +57,7 @@ def page_frame(title: str) -> Iterator[None]:
         workspace.complaint = None
     with st.container(key="page"), messages():
         yield
+    workspace.callbacks.append([])
 
 
 @contextmanager

@@ -96,6 +96,7 @@ def replace_project(workspace: Workspace, project: Project, view: dict[str, obje
     """What was open stays among the kept studies, with its pins."""
     autosave(workspace, tab=secrets.token_hex(4))
     workspace.open(project, view)
+    get_instance().uploaded_file_mgr.remove_session_files(workspace.session)  # or they stay until the tab is closed
 
 
 def forget(tabs: list[str] | None = None) -> None:

@@ -1,6 +1,7 @@
 """A browser tab's study, settings and selections. They live on the server, not in widgets."""
 
 import threading
+from collections import deque
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -20,6 +21,7 @@ from persgp_core.sharing.pins import Pin
 from persgp_core.sharing.project_contents import Project
 from persgp_core.study.build import build_study, revise
 
+_RUNS_KEPT = 4  # a busy browser may send a click on what an earlier run drew
 _SHARED = ("analysis", "pathway", "gene")  # the selections that a project file carries
 
 
@@ -34,6 +36,7 @@ class Workspace:
     saved: object = None  # the state that was last sent to disk
     history: History = field(default_factory=History)
     session: str = ""  # of the browser tab that shows it
+    callbacks: deque[list[object]] = field(default_factory=lambda: deque([[]], maxlen=_RUNS_KEPT))  # by run
     _jobs: dict[str, Job[Any]] = field(default_factory=dict)
     _lock: threading.RLock = field(default_factory=threading.RLock)
 
@@ -71,7 +74,7 @@ class Workspace:
             for job in self._jobs.values():
                 job.cancel()
             self.analysis, self.pins, self.view, self.draft, self.saved, self._jobs = None, (), {}, {}, None, {}
-            self.history = History()
+            self.history, self.callbacks = History(), deque([[]], maxlen=_RUNS_KEPT)
 
     def remember(self) -> None:
         """Whatever has changed since the last call is one step for undo."""

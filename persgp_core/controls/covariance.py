@@ -17,7 +17,7 @@ import numpy as np
 from persgp_core.controls.visits import Visits
 from persgp_core.runtime.arrays import Floats, Ints
 from persgp_core.runtime.elementary import log
-from persgp_core.runtime.kernels import aligned_rows, compiled
+from persgp_core.runtime.kernels import aligned_rows, compiled, read_only
 
 STRIP = 128
 RESIDUAL, ONES, SHAPES = range(3)  # the vectors x and y; from SHAPES on, the columns of Phi
@@ -50,7 +50,7 @@ def layout_of(visits: Visits, with_shapes: bool = False) -> Layout:
     if with_shapes:
         vectors = np.hstack([vectors, visits.shapes])
     columns = np.ascontiguousarray(np.hstack([vectors, visits.own_factor]), dtype=np.float32)
-    return Layout(visits.starts, visits.ranks, vectors.shape[1], columns)
+    return Layout(read_only(visits.starts), read_only(visits.ranks), vectors.shape[1], columns)
 
 
 @compiled

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from persgp_core.runtime.arrays import Floats, Ints, sample_summary
-from persgp_core.runtime.kernels import aligned_rows, compiled
+from persgp_core.runtime.kernels import aligned_rows, compiled, read_only
 from persgp_core.study.strata import SMALLEST_STRATUM, detectability_strata
 
 STRIP = 64  # columns that are summed at once
@@ -52,7 +52,7 @@ class Strata:
 
 def set_sums(members: sparse.csr_array, by_gene: Floats) -> Floats:
     """(sets, columns): the sum over each set's k genes, over root k."""
-    return _set_sums(members.indptr, members.indices, by_gene.astype(np.float32, copy=False))
+    return _set_sums(members.indptr, members.indices, read_only(by_gene.astype(np.float32, copy=False)))
 
 
 @compiled

@@ -11,7 +11,7 @@ import numpy as np
 from persgp_core.controls.covariance import STRIP, ZERO, strips
 from persgp_core.controls.visits import Visits
 from persgp_core.runtime.arrays import Bools, Floats, Ints
-from persgp_core.runtime.kernels import compiled
+from persgp_core.runtime.kernels import compiled, read_only
 
 _FILLING_ROUNDS = 3
 
@@ -20,7 +20,7 @@ class Trend:
     """Learnt from the subjects of a reference."""
 
     def __init__(self, visits: Visits, reference: Bools) -> None:
-        self._starts, self._reference = visits.starts, visits.by_sample(reference)
+        self._starts, self._reference = read_only(visits.starts), visits.by_sample(reference)
         basis = np.column_stack([np.sqrt(3) * visits.factor, np.full(len(visits.factor), 10)])
         evidence = visits.personal_solve(2, 0.5, basis) * self._reference[:, None]
         # Coefficients are changed so that their precision is I, which single precision can bear.

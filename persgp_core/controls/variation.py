@@ -18,7 +18,7 @@ from persgp_core.controls.trend import Trend
 from persgp_core.controls.visits import Visits
 from persgp_core.runtime.arrays import Bools, Floats, Ints, blocks
 from persgp_core.runtime.elementary import log
-from persgp_core.runtime.kernels import compiled
+from persgp_core.runtime.kernels import compiled, read_only
 from persgp_core.runtime.work import in_parallel
 
 # a and b
@@ -64,7 +64,7 @@ def learn_variation(values: Floats, visits: Visits, reference: Bools, into: Floa
         trend.fill_residuals(values, part, residuals)
         for first in range(part.start, part.stop, STRIP):
             sums = (own[first : first + STRIP] for own in (counts, squares, log_determinants))
-            _add_up(layout, np.flatnonzero(reference), residuals, first, *sums)
+            _add_up(layout, np.flatnonzero(reference), read_only(residuals), first, *sums)
 
     in_parallel(LABEL, add_up, gene_blocks(genes))
     sd = np.sqrt(np.maximum(squares[:, 0] / np.maximum(counts, 1), 1e-24)).astype(np.float32)  # there, V = I
@@ -73,7 +73,7 @@ def learn_variation(values: Floats, visits: Visits, reference: Bools, into: Floa
     squares += PRIOR_SAMPLES * s0
     log_likelihood = -(log_determinants + (PRIOR_SAMPLES + counts[:, None]) * np.log(squares)) / 2
     log_posterior = _log_posterior(np.ascontiguousarray(log_likelihood.T))
-    return Variation(visits, reference, residuals, sd, counts.astype(int), squares, log_posterior)
+    return Variation(visits, *map(read_only, (reference, residuals, sd, counts.astype(int), squares, log_posterior)))
 
 
 def gene_blocks(genes: int) -> list[slice]:

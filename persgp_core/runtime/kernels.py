@@ -45,3 +45,10 @@ def aligned_rows(rows: int, width: int, dtype: type[np.number[Any]]) -> NDArray[
     space = np.empty(rows * width + 16, dtype)
     start = np.intp((64 - np.intp(space.ctypes.data % 64)) % 64 // space.itemsize)
     return space[start : start + rows * width].reshape(rows, width)
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """A view. Cached arrays are read-only, and a kernel that also met writable ones would be compiled twice."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
