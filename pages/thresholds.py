@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from pages.shared.background import start
 from pages.shared.controls import setting
 from pages.shared.display import show_figure, show_recipe
 from pages.shared.frame import IN_SIDEBAR, messages
@@ -89,6 +90,7 @@ with results, messages():
     ranking = hit_list(analysis, window, deciding)
     with answer:
         headline(hits_sentence(analysis, window, ranking))
+    start(analysis.pathways, window)
     show_warnings(analysis, window)
     first, second = st.columns(2, gap="large")
     with first:

@@ -20,6 +20,11 @@ class PageEnds(Exception):
     """The rest of the page cannot be drawn yet, and what was drawn says why."""
 
 
+def start(work: Callable[[*Inputs], Result], *inputs: *Inputs, slot: str = "") -> Job[Result]:
+    """Begin work that the page will ask for further down."""
+    return current_workspace().job(f"{work.__module__} {work.__qualname__} {slot}", Job(work, inputs))
+
+
 def when_ready(
     work: Callable[[*Inputs], Result], *inputs: *Inputs, slot: str = "", patience: float = _PATIENCE
 ) -> Result | None:
@@ -27,7 +32,7 @@ def when_ready(
 
     Other inputs to the same function supersede the job, unless they are given another `slot`.
     """
-    job: Job[Result] = current_workspace().job(f"{work.__module__} {work.__qualname__} {slot}", Job(work, inputs))
+    job = start(work, *inputs, slot=slot)
     # The place is taken either way, so that what follows is not rebuilt when the bar goes.
     place = st.empty()
     if not job.finishes_within(patience):

@@ -17,7 +17,7 @@ from persgp_core.errors import InputError, counted
 from persgp_core.runtime.arrays import Bools, Floats, Ints
 from persgp_core.runtime.cache import Cache
 from persgp_core.runtime.steps import step, stored_step
-from persgp_core.runtime.work import in_turn, part_of
+from persgp_core.runtime.work import in_parallel, in_turn, part_of
 from persgp_core.study.genes import Background
 
 FEWEST_CONTROLS = 3
@@ -100,15 +100,24 @@ def standings(cache: Cache, participants: Participants, background: Background, 
     if strata.is_panel:
         scores /= _PANEL_SD
     z = np.empty_like(scores)
-    for scored in _scored_together(people):
+
+    def standardise(scored: Bools) -> None:
         controls = scores[:, ~people.is_case & ~scored]
-        centre, count = np.median(controls, axis=1, keepdims=True), controls.shape[1]
-        variance = (_MAD_TO_SD * np.median(np.abs(controls - centre), axis=1, keepdims=True)) ** 2
+        centre, count = _medians(controls), controls.shape[1]
+        variance = (_MAD_TO_SD * _medians(np.abs(controls - centre))) ** 2
         # Most sets hold none of a control's few calls, so their spread says too little: random genes have 1.
         typical = max(float(np.median(variance)), 1.0)
         moderated = (count * variance + _PRIOR_CONTROLS * typical) / (count + _PRIOR_CONTROLS)
         z[:, scored] = (scores[:, scored] - centre) / np.sqrt(moderated)
+
+    in_parallel(_TASK, standardise, _scored_together(people))
     return Standings(z, background.overlaps(own.log_bf > threshold))
+
+
+def _medians(rows: Floats) -> Floats:
+    """As a column. NumPy sorts short rows several times faster than it finds their medians."""
+    ordered, count = np.sort(np.ascontiguousarray(rows), axis=1), rows.shape[1]
+    return np.asarray((ordered[:, [(count - 1) // 2]] + ordered[:, [count // 2]]) / 2)
 
 
 def _scored_together(people: People) -> list[Bools]:

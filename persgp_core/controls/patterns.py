@@ -52,7 +52,9 @@ def own_genes(members: sparse.csr_array, strata: Strata, weights: Floats, labell
     total = (scores**2).sum(axis=1, keepdims=True)
     typical = np.median(total) / (scores.shape[1] - 1)
     scores /= np.sqrt(total + _PRIOR_SETS * typical + np.float32(1e-30))
-    return Look(pooled_p(scores @ labellings.T.astype(np.float32)), requirement)
+    labels, sums = labellings.T.astype(np.float32), np.empty((len(scores), len(labellings)), dtype=np.float32)
+    in_parallel(LABEL, lambda rows: np.matmul(scores[rows], labels, out=sums[rows]), blocks(len(scores), 2048))
+    return Look(pooled_p(sums), requirement)
 
 
 def same_genes(members: sparse.csr_array, strata: Strata, shared_steps: Ints, threshold: float) -> Look:
@@ -110,12 +112,13 @@ def whole_pathway(members: sparse.csr_array, strata: Strata, variation: Variatio
 
 def _against_random_weights(members: sparse.csr_array, strata: Strata, weights: Floats) -> Floats:
     """The tail of a set's sum if each gene were drawn from its stratum: a shifted gamma on three moments."""
-    weights, per_stratum = weights.astype(float), members @ strata.indicator
-    variance, third = ((per_stratum @ strata.means(weights**power))[:, 0] for power in (2, 3))
+    weights = weights.astype(float)
+    moments = strata.indicator @ strata.means(np.hstack([weights * weights, weights * weights * weights]))
+    total, variance, third = (members @ np.hstack([weights, moments])).T
     sd = np.sqrt(np.maximum(variance, 1e-60))
     # A gamma of shape 4 / skewness^2; one with no skew is all but normal.
     shape = 4 / np.maximum(third / sd**3, 0.01) ** 2
-    z = (members @ weights)[:, 0] / sd
+    z = total / sd
     return np.asarray(gammaincc(shape, np.maximum(shape + z * np.sqrt(shape), 0)))
 
 

@@ -152,6 +152,8 @@ class _Shuffler:
         """The random stream belongs to the chunk, not to the thread that happens to run it."""
         random = np.random.SFC64([self._seed, shuffles.start])
         tally = np.zeros((len(per_observed), columns))
+        padding = (0, -per_observed.shape[1] % kernels.LANES)
+        per_observed = np.pad(per_observed, [(0, 0), padding], constant_values=1 / ALPHA)
         order, slots = self._order.copy(), int(plan.slot_at.max()) + 1
         for block in blocks(len(shuffles), _BLOCK):
             width = block.stop - block.start
@@ -163,6 +165,7 @@ class _Shuffler:
                 per_de_gene = np.repeat(1 / self._de_counts[:, None], width, axis=1)
             else:
                 per_de_gene = 1 / self._shuffle_features(self._feature_genes, random, plan, totals)
+            per_de_gene = np.vstack([per_de_gene, np.zeros((padding[1], width))])
             kernels.compare(
                 totals, plan.set_starts, plan.set_slots, per_de_gene, per_observed, ALPHA, with_moments, tally
             )

@@ -89,6 +89,12 @@ def remap(rows: Words, places: Ints, gene_at: Ints, calls: Words, de_counts: Flo
 
 
 @compiled
+def _share(overlaps: np.uint64, lane: int, per_de_gene: float, alpha: float) -> float:
+    """Eq. 14."""
+    return float(np.int32((overlaps >> np.uint64(16 * lane)) & np.uint64(0xFFFF)) * per_de_gene + alpha)
+
+
+@compiled
 def compare(
     totals: Words,
     set_starts: Ints,
@@ -102,10 +108,10 @@ def compare(
     """Add to each set's row of `tally`: shuffles that score at least as high; sum and sum of squares of
     log(product over pairs of shuffled term / observed term). A product is kept as [1, 2) times a power of 2.
 
+    Pairs are padded to whole words with terms of 1.
     If `tally` has a further column per pair, it counts the shuffles that score at least as high without that pair.
     """
     words, _, width = totals.shape
-    pair_count = per_observed.shape[1]
     overlap = aligned_rows(1, width, np.uint64)[0]
     ratio = aligned_rows(1, width, np.float64)[0]
     exponent = np.zeros(width, np.int64)
@@ -123,14 +129,19 @@ def compare(
                 a, b, c, d = set_slots[entry], set_slots[entry + 1], set_slots[entry + 2], set_slots[entry + 3]
                 for i in range(width):
                     overlap[i] += totals[word, a, i] + totals[word, b, i] + totals[word, c, i] + totals[word, d, i]
-            for pair in range(word * LANES, min((word + 1) * LANES, pair_count)):
-                shift, scale = np.uint64(16 * (pair - word * LANES)), per_observed[index, pair]
+            first = word * LANES
+            scale = per_observed[index, first] * per_observed[index, first + 1]
+            scale *= per_observed[index, first + 2] * per_observed[index, first + 3]
+            for i in range(width):
+                product = scale
+                for lane in range(LANES):
+                    product *= _share(overlap[i], lane, per_de_gene[first + lane, i], alpha)
+                ratio[i] *= product
+            for pair in range(first, min(first + LANES, left_out)):
                 for i in range(width):
-                    count = np.int32((overlap[i] >> shift) & np.uint64(0xFFFF))
-                    term = (count * per_de_gene[pair, i] + alpha) * scale
-                    ratio[i] *= term
-                    if left_out:
-                        terms[pair, i] = term
+                    terms[pair, i] = (
+                        _share(overlap[i], pair - first, per_de_gene[pair, i], alpha) * per_observed[index, pair]
+                    )
             if (word + 1) % _WORDS_PER_PRODUCT == 0 or word + 1 == words:
                 for i in range(width):
                     bits = np.float64(ratio[i]).view(np.int64)
