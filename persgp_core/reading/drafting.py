@@ -13,7 +13,7 @@ from persgp_core.reading.layout import edge_columns
 from persgp_core.reading.numbers import numeric_columns
 from persgp_core.reading.sample_names import plain_names
 from persgp_core.reading.sheet_columns import guess_columns, role_of
-from persgp_core.reading.table import Table, simplified
+from persgp_core.reading.table import TOTAL, Table, simplified
 from persgp_core.reading.times import is_time_label
 
 _NOT_SAMPLES = r"|chr(om)?|start|end|\w*length|\w*id|entrez\w*|index|feature|gene|probe|n(proteotypic)?sequences"
@@ -22,6 +22,7 @@ _NOT_SAMPLES = r"|chr(om)?|start|end|\w*length|\w*id|entrez\w*|index|feature|gen
 def draft_sheet(table: Table) -> pd.DataFrame:
     """From what the file says about its samples, completed from their names."""
     sheet = table.sample_sheet if table.sample_sheet is not None else _samples_of(table)
+    sheet = sheet[~sheet.iloc[:, 0].str.fullmatch(TOTAL)].reset_index(drop=True)
     limits.check_samples(table.name, len(sheet))
     if sheet.empty:
         raise InputError(f"{table.name} has no columns of numbers. Is it the expression matrix?")

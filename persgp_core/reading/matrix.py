@@ -8,11 +8,11 @@ from persgp_core.reading.annotation import annotated
 from persgp_core.reading.layout import Grid, read_grid
 from persgp_core.reading.records import Matrix
 from persgp_core.reading.sample_names import NameMatcher, plain_name
-from persgp_core.reading.table import Table
+from persgp_core.reading.table import TOTAL, Table
 from persgp_core.runtime.arrays import Floats, Ints, any_observed, numbered, observed_mean
 
 # Totals that spreadsheets, HTSeq and STAR put among the genes.
-_SUMMARY_ROWS = r"(?i)(grand )?totals?:?|sum|__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)"
+_SUMMARY_ROWS = rf"{TOTAL}|(?i:__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous))"
 
 
 def read_matrix(table: Table, matcher: NameMatcher, annotation: Table | None, sheet: pd.DataFrame) -> Matrix:

@@ -13,13 +13,15 @@ from persgp_core.reading.formats.delimited import read_delimited
 from persgp_core.reading.numbers import numeric_columns, read_numbers
 from persgp_core.reading.sample_names import plain_names
 from persgp_core.reading.source import File, Source, open_file, stored_file
-from persgp_core.reading.table import Table, table_of_frame
+from persgp_core.reading.table import TOTAL, Table, table_of_frame
 from persgp_core.runtime.work import in_parallel
 
 # What the tools call their result, among the logs and other files that they write beside it.
 _RESULTS = ("quant.genes.sf*", "quant.sf*", "abundance.tsv*", "*ReadsPerGene.out.tab*", "*.genes.results*")
 _TABLES = (".txt", ".tsv", ".csv", ".tab", ".counts", ".count", ".htseq", ".gz")
 _COUNT_COLUMNS = ("numreads", "estcounts", "expectedcount", "count", "counts")
+# Comments, and lines of one cell, above the counts. With no header there, the first gene would be taken for one.
+_PREAMBLE = r"(?:(?:#[^\r\n]*+|[^\t,;\r\n]*+[\t,; ]*+)[\r\n]){0,30}\s*"
 _STAR_COLUMNS = ("unstranded", "forward", "reverse")
 
 
@@ -61,7 +63,8 @@ def joined_table(sources: Sequence[Source], name: str) -> Table:
 
 def _counts(file: File) -> pd.DataFrame | None:
     """By feature; None if the file holds something else."""
-    text = open_file(file).text().lstrip()
+    text = open_file(file).text()
+    text = text[re.match(_PREAMBLE, text).end() :]  # type: ignore[union-attr]
     first = re.match(r"[^\r\n]*", text)[0]  # type: ignore[index]
     cells = re.split(r"[\t,;]", first.replace('"', "").rstrip("\t,;"))
     if len(cells) in (2, 4) and pd.to_numeric(pd.Series(cells[1:]), errors="coerce").notna().all():  # no header
@@ -79,7 +82,7 @@ def _counts(file: File) -> pd.DataFrame | None:
         columns = [len(table.header) - 1]
     else:
         return None
-    table = table.rows((table.text(0) != "").to_numpy())
+    table = table.rows(~table.text(0).str.fullmatch(f"|{TOTAL}").to_numpy())
     ids = table.text(0)
     if numeric_columns(table, columns) != columns or ids.duplicated().any():
         return None

@@ -16,6 +16,7 @@ from persgp_core.runtime.arrays import Bools
 Recogniser = Callable[[Sequence[str]], int]  # how many cells of a row look like the expected column names
 
 PADDING = ' \t\r\n\xa0\u202f\u200b\ufeff"'
+TOTAL = r"(?i:(grand )?totals?:?|sum)"  # what spreadsheets call a row or column of sums
 MISSING_WORDS = frozenset(
     ["", "na", "n/a", "n.a.", "#n/a", "#na", "nan", "<na>", "null", "none", "-", "--", "---", "–", "—", ".", "?"]
 ) | {"nd", "n.d.", "missing", "filtered", "#num!", "#div/0!", "#value!"}

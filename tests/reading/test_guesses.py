@@ -10,7 +10,11 @@ import pytest
 import persgp_core as pg
 from persgp_core import Analysis, InputError
 from persgp_core.cli import main
+from persgp_core.reading.drafting import draft_sheet
 from persgp_core.reading.gene_set_files import pasted_sets
+from persgp_core.reading.per_sample_files import joined_table
+from persgp_core.reading.source import File
+from persgp_core.reading.table import table_of_frame
 from persgp_core.results.search import matching
 from persgp_core.results.sentences import gene_set_notes, gene_set_sentence
 from tests.inputs import DATA, MATRIX, ROWS, SHEET, VALUES, file, noted, study_of
@@ -329,3 +333,18 @@ def test_the_readings_stand_in_the_terminal_and_the_summary(tmp_path, capsys):
     assert readings["Times"] == "D0 → 0, D7 → 7, D28 → 28, M3 → 91.31, M6 → 182.6 (days)"
     assert readings["Genes"] == "column gene, read as gene symbols; 100% of the features name a known gene"
     assert f"Values: {readings['Values']}" in capsys.readouterr().err.partition("How I read your files")[2]
+
+
+@pytest.mark.parametrize(
+    ("above", "below"), [("My report\t\n\t\n", ""), ("# Made on Monday\n", ""), ("", "Total\t99\n")]
+)
+def test_titles_and_totals_in_count_files_cost_no_gene(above, below):
+    counts = "IRF7\t5\nSTAT1\t7\nMX1\t9\n"
+    texts = {"a.tsv": above + counts + below, "b.tsv": above + counts}
+    table = joined_table([File(name, text.encode()) for name, text in texts.items()], "counts")
+    assert list(table.text(0)) == ["IRF7", "STAT1", "MX1"]
+
+
+def test_a_total_is_not_drafted_as_a_sample():
+    table = table_of_frame(pd.DataFrame({"gene": ["IRF7", "MX1"], "a1": 1.5, "b1": 2.5, "Total": 4.0}), "matrix")
+    assert list(draft_sheet(table)["sample"]) == ["a1", "b1"]
