@@ -24,6 +24,7 @@ $(BIN)/python:
 
 .venv/installed: requirements.txt pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable .
+	$(BIN)/python -m persgp_core.commands.warm_up
 	touch $@
 
 .venv/installed-dev: requirements.txt pyproject.toml | $(BIN)/python

@@ -1,6 +1,5 @@
 """Widgets that show the workspace's values and write changes back to it."""
 
-import operator
 import weakref
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -21,7 +20,7 @@ def guarded(change: Callable[[], object]) -> Callable[[], None]:
     Streamlit keeps every callback for the whole session, and with it all that its page held. So it gets only a weak
     reference, and the workspace keeps those of the last few runs.
     """
-    workspace, held = current_workspace(), partial(operator.call, change)
+    workspace, held = current_workspace(), partial(change)  # an object of its own, which nothing else holds
     workspace.callbacks[-1].append(held)
     reference = weakref.ref(held)
 

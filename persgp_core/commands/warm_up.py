@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 
 from persgp_core.analysis import Analysis
+from persgp_core.pathways.hits import CONTROLS
 from persgp_core.reading.gene_set_files import load_gene_sets
+from persgp_core.results.themes import themes_of
 from persgp_core.settings import Settings, Window
 from persgp_core.study.build import load_study
 
@@ -17,5 +19,11 @@ def load_kernels() -> None:
     values = pd.DataFrame(np.random.default_rng(0).normal(size=(len(genes), len(sheet))), genes, sheet["sample"])
     study = load_study(values, sheet, case="1", control="0", scale="log2")
     analysis = Analysis(study, load_gene_sets({"set": genes}), Settings(bf=-9, permutations=2))
+    # In the order in which the first page needs them.
+    themes_of(analysis, None, CONTROLS, analysis.against_controls().index)
     analysis.pathways()
     analysis.scores(Window(0, 1))
+
+
+if __name__ == "__main__":
+    load_kernels()

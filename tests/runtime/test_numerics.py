@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,6 +9,7 @@ from hypothesis import strategies as st
 from persgp_core.runtime import elementary
 from persgp_core.runtime.components import leading_components
 from persgp_core.runtime.eigen import many_eigh
+from tests.inputs import ROOT
 
 
 @given(st.floats(-59, 0, width=32))
@@ -32,3 +37,12 @@ def test_the_leading_components_of_a_large_matrix_match_its_svd():
     left, roots, _ = np.linalg.svd(matrix, full_matrices=False)
     np.testing.assert_allclose(values[:20], roots[:20] ** 2, rtol=1e-3)
     np.testing.assert_allclose(np.linalg.norm(left[:, :20].T @ vectors[:, :20], axis=0), 1, atol=1e-3)
+
+
+def test_kernels_work_with_nowhere_to_keep_them(tmp_path):
+    (tmp_path / "__pycache__").touch()  # not even root can make that folder now
+    (tmp_path / "kernel.py").write_text(
+        "from persgp_core.runtime.kernels import compiled\n@compiled\ndef twice(x):\n    return 2 * x\nprint(twice(21))"
+    )
+    homeless = {"HOME": os.devnull, "XDG_CACHE_HOME": os.devnull, "PYTHONPATH": str(ROOT)}
+    assert subprocess.check_output([sys.executable, tmp_path / "kernel.py"], env=homeless).strip() == b"42"
