@@ -55,10 +55,3 @@ def test_chosen_patients_are_shown_one_by_one_and_pins_keep_them(cohort, tmp_pat
 
 def test_the_default_findings_show_the_subtypes(cohort):
     assert "3 subtypes" in default_pins(cohort)[-1].note
-
-
-def test_a_tenth_left_out_is_the_study_without_those_pairs(cohort):
-    fdr = pg.leave_one_pair_out(cohort, parts=10)
-    without = pg.revise(cohort.study, dropped=[name for pair in cohort.study.pairs[2::10] for name in pair.subjects])
-    expected = pg.Analysis(without, cohort.gene_sets).against_controls()["specificity_fdr"]
-    assert fdr["part 3"].to_numpy() == pytest.approx(expected[fdr.index])

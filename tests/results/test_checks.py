@@ -214,3 +214,11 @@ def test_the_rank_product_calls_no_gene_in_noise():
     study = longitudinal(np.random.default_rng(0).normal(8, 1, (300, 12, 4)), range(4), ["case", "control"] * 6)
     analysis = Analysis(study, pg.load_gene_sets({"S": study.features[:100]}))
     assert pg.rank_product_method(analysis).loc["S", "overlap"] <= 3
+
+
+def test_a_part_left_out_is_the_study_without_those_pairs(flu):
+    fdr = pg.leave_one_pair_out(flu, parts=3)
+    without = pg.revise(flu.study, dropped=[name for pair in flu.study.pairs[1::3] for name in pair.subjects])
+    expected = pg.Analysis(without, flu.gene_sets).against_controls()["specificity_fdr"]
+    assert fdr["part 2"].to_numpy() == pytest.approx(expected[fdr.index])
+    assert fdr["part 3"].to_numpy() != pytest.approx(expected[fdr.index])
