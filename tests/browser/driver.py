@@ -143,6 +143,14 @@ class Tab:
         self.page.locator(f'.st-key-figure-{figure} .mark-{mark} path[aria-label*="{text}"]').last.click(force=True)
         return self.settle()
 
+    def click_row(self, table, row):
+        """A grid ignores a click that comes in the same instant as the pointer, which no hand can manage."""
+        grid, position = self.page.locator(f".st-key-table-{table} .dvn-scroller"), {"x": 50, "y": 52 + 35 * row}
+        grid.hover(position=position)
+        self.page.wait_for_timeout(200)
+        grid.click(position=position)
+        return self.settle()
+
     def download(self, name, within=None):
         with self.page.expect_download() as started:
             self.control(name, within).click()

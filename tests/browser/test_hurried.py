@@ -112,8 +112,7 @@ def test_a_batch_is_offered_for_adjustment_and_new_subjects_are_scored(tab, tmp_
 
 def test_the_same_row_can_be_clicked_again_and_funnel_leads_to_genes(tab):
     def click_second_row():
-        tab.page.locator(".st-key-table-pathways .dvn-scroller").click(position={"x": 60, "y": 88})
-        return tab.settle().page.locator(".st-key-figure-activity p.label").inner_text()
+        return tab.click_row("pathways", 1).page.locator(".st-key-figure-activity p.label").inner_text()
 
     tab.open_sample("simulated")
     second = click_second_row()

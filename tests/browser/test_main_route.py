@@ -77,5 +77,4 @@ def test_a_cohort_is_summarised_until_patients_are_picked(tab, cohort, tmp_path)
     expect(tab.page.locator(".st-key-figure-grid")).to_contain_text("case21")
     tab.go("Personal").click("Subtypes").shows("3 subtypes that survive resampling")
     assert len(pd.read_csv(tab.download("CSV", "table-subtypes"))) == 54
-    tab.page.locator(".st-key-table-subtypes .dvn-scroller").click(position={"x": 40, "y": 52})
-    tab.shows("pathways are beyond the healthy range")
+    tab.click_row("subtypes", 0).shows("pathways are beyond the healthy range")
