@@ -19,13 +19,13 @@ def subtype_pathways(subtypes: Subtypes, most: int) -> Figure:
 
 
 def patient_map(subtypes: Subtypes) -> Figure:
-    axis = alt.Axis(labels=False, ticks=False, grid=False)
+    axis, scale = alt.Axis(labels=False, ticks=False, grid=False), alt.Scale(padding=12, nice=False)
     chart = (
         chart_of("patients")
         .mark_circle(size=70, opacity=0.8, cursor="pointer")
         .encode(
-            alt.X("pc1:Q", title="First component", axis=axis),
-            alt.Y("pc2:Q", title="Second component", axis=axis),
+            alt.X("pc1:Q", title="First component", axis=axis, scale=scale),
+            alt.Y("pc2:Q", title="Second component", axis=axis, scale=scale),
             coded("subtype", dict(zip(subtypes.groups.index, _COLOURS, strict=False))),
             tooltip=tips(subject="Patient", subtype="In"),
         )
