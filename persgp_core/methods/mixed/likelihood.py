@@ -15,14 +15,15 @@ from persgp_core.runtime.kernels import aligned_rows, compiled
 _STRIP = 64
 _LARGE_MODEL = 200  # columns, from which a whole strip would take too much memory
 _ALIASED = 1e-10
+_PENDING = 4  # pivots whose rows are subtracted from the shared block in one pass, as memory is the bottleneck
 
 
 class Workspace(NamedTuple):
     matrix: Floats  # its upper triangle
     gains: Floats  # per pivot: theta^2 / (1 + theta^2 d), or for a fixed effect 1 / d; 0 if it is aliased
     floors: Floats  # per pivot: under this, a fixed effect is aliased
-    row: Floats  # the pivot's, times the root of its gain
-    filled: Ints  # the columns in which that is not all zero
+    rows: Floats  # of the pending pivots, each times the root of its gain
+    filled: Ints  # per column, a bit for each of those rows that is not all zero there
     weight: Floats  # how often the pivots count in the determinant
     product: Floats  # of the pivots whose log is yet to be taken
     log_determinant: Floats
@@ -45,14 +46,14 @@ def deviances(
     """
     q, p = layout.unit_columns, len(layout.shared_parameters)
     width = max(min(_STRIP if q + p < _LARGE_MODEL else _STRIP // 4, len(problems)), 1)
-    y, size, vectors = q + p, 2 * q + p + 1, _space(3, 2 * q + p + 1, width)
+    y, size, vectors = q + p, 2 * q + p + 1, _space(2, 2 * q + p + 1, width)
     scalars, unit, parameters = _space(1, 3, width)[0], _space(2 * q, size, width), _space(1, theta.shape[1], width)[0]
     work = Workspace(
         _space(y + 1, size, width),
         vectors[0],
         vectors[1],
-        vectors[2],
-        np.empty(size, np.int64),
+        _space(_PENDING, size, width),
+        np.zeros(size, np.int64),
         scalars[0],
         scalars[1],
         scalars[2],
@@ -71,11 +72,13 @@ def deviances(
         for pivot in range(q, y):
             for i in range(width):
                 work.floors[pivot, i] = _ALIASED * matrix[pivot, pivot, i]
-        if q:
-            _eliminate_units(layout, data, own, parameters, unit, work)
+        pending = _eliminate_units(layout, data, own, parameters, unit, work) if q else 0
         for pivot in range(q, y):
             parameter = layout.shared_parameters[pivot - q]
-            _eliminate(pivot, parameters[parameter], parameter != FIXED, layout.reml, y, y + 1, work)
+            pending = _eliminate(pivot, parameters[parameter], parameter != FIXED, layout.reml, q, pending, work)
+        for slot in range(pending):
+            _subtract_row(slot, y, y + 1, work)
+        work.filled[:] = 0
         for i in range(min(width, len(problems) - first)):
             count, total = data.observations[own[i]], data.totals[own[i], p, 0]
             for pivot in range(q, y if layout.reml else 0):
@@ -106,10 +109,11 @@ def _gather(table: Floats, chosen: Ints, into: Floats, top: int, left: int, is_s
 @compiled
 def _eliminate_units(
     layout: Layout, data: Statistics, problems: Ints, parameters: Floats, unit: Floats, work: Workspace
-) -> None:
+) -> int:
+    """Returns the number of pending rows."""
     q, width, matrix, loadings = layout.unit_columns, len(problems), work.matrix, layout.loadings
     y, classes, kinds, roots = len(matrix) - 1, np.empty_like(problems), np.empty_like(problems), np.empty(width)
-    crossed, half = unit[:q], unit[q:]
+    crossed, half, pending = unit[:q], unit[q:], 0
     # After the last class comes an empty one, which sets the weights back to 1.
     for step in range(len(data.class_sizes)):
         for i in range(width):
@@ -121,7 +125,7 @@ def _eliminate_units(
                 _take_log(work, i)
                 work.weight[i] = size
         if classes.max() == 0:
-            return
+            break
         _gather(data.unit_grams, kinds, crossed, 0, 0, False)
         _gather(data.class_values, classes, crossed, 0, y, False)
         # The unit's rows are L' [Z'Z L, sqrt(n) Z'W, class_values].
@@ -149,19 +153,23 @@ def _eliminate_units(
             for i in range(width):
                 work.floors[pivot, i] = _ALIASED * matrix[pivot, pivot, i]
         for pivot in range(q):
-            _eliminate(pivot, parameters[FIXED], pivot < layout.random_unit_columns, False, q, matrix.shape[1], work)
+            pending = _eliminate(pivot, parameters[FIXED], pivot < layout.random_unit_columns, False, q, pending, work)
+    return pending
 
 
 @compiled
 def _eliminate(
-    pivot: int, theta: Floats, is_random: bool, counts_fixed: bool, full_rows: int, end: int, work: Workspace
-) -> None:
-    """One step of Cholesky's method, through the columns before `end`.
+    pivot: int, theta: Floats, is_random: bool, counts_fixed: bool, q: int, pending: int, work: Workspace
+) -> int:
+    """One step of Cholesky's method. Returns the number of pending rows.
 
-    Below the `full_rows`, the columns after y only take their squares from y'y.
+    The columns after y belong to the unit's q rows; below them, they only take their squares from y'y.
     """
-    matrix, gains, floors, row, filled, _, product, _ = work
-    width, y, extremes, count = len(theta), len(matrix) - 1, 0, 0
+    matrix, gains, floors, rows, filled, _, product, _ = work
+    width, y, extremes, bit = len(theta), len(matrix) - 1, 0, 1 << pending
+    row, end = rows[pending], matrix.shape[1] if pivot < q else y + 1
+    for slot in range(pending if pivot >= q else 0):
+        _subtract_row(slot, pivot, end, work)
     for i in range(width):
         scale, diagonal = theta[i] * theta[i], matrix[pivot, pivot, i]
         value = max(scale * diagonal + 1, 1.0) if is_random else diagonal
@@ -174,23 +182,43 @@ def _eliminate(
     for i in range(width):
         row[pivot, i] = np.sqrt(gains[pivot, i])
     for column in range(np.uint64(pivot + 1), np.uint64(end)):
-        size = 0.0
+        entries = 0
         for i in range(width):
-            size += abs(matrix[pivot, column, i])
-        if size:
-            for i in range(width):
-                row[column, i] = row[pivot, i] * matrix[pivot, column, i]
-            filled[count], count = column, count + 1
-    for first in range(count):
-        one = np.uint64(filled[first])
-        for second in range(first, count if one <= y else 0):
-            other = np.uint64(filled[second])
-            if other > y and one >= full_rows:
-                break
-            for i in range(width):
-                matrix[one, other, i] -= row[one, i] * row[other, i]
-        for i in range(width if one > y else 0):
-            matrix[y, y, i] -= row[one, i] * row[one, i]
+            row[column, i] = row[pivot, i] * matrix[pivot, column, i]
+            entries |= row[column, i] != 0
+        filled[column] = filled[column] & ~bit | bit * entries
+    for below in range(pivot + 1, q):
+        _subtract_row(pending, below, end, work)
+    for column in range(y + 1, end):
+        for i in range(width if filled[column] & bit else 0):
+            matrix[y, y, i] -= row[column, i] * row[column, i]
+    if pending + 1 < _PENDING:
+        return pending + 1
+    _subtract_pending(max(pivot + 1, q), work)
+    return 0
+
+
+@compiled
+def _subtract_row(slot: int, target: int, end: int, work: Workspace) -> None:
+    """One pending row's part in one row of the matrix."""
+    matrix, row, one = work.matrix, work.rows[slot], np.uint64(target)
+    for other in range(one, np.uint64(end if work.filled[one] >> slot & 1 else 0)):
+        for i in range(row.shape[1] if work.filled[other] >> slot & 1 else 0):
+            matrix[one, other, i] -= row[one, i] * row[other, i]
+
+
+@compiled
+def _subtract_pending(first: int, work: Workspace) -> None:
+    """All four rows' part in the matrix, from row `first` on."""
+    matrix, filled, end = work.matrix, work.filled, np.uint64(len(work.matrix))
+    a, b, c, d = work.rows[0], work.rows[1], work.rows[2], work.rows[3]
+    for one in range(np.uint64(first), end):
+        for other in range(one, end if filled[one] else one):
+            for i in range(a.shape[1] if filled[one] & filled[other] else 0):
+                change = a[one, i] * a[other, i] + b[one, i] * b[other, i]
+                change += c[one, i] * c[other, i] + d[one, i] * d[other, i]
+                matrix[one, other, i] -= change
+    filled[:] = 0
 
 
 @compiled
