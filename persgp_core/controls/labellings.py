@@ -19,7 +19,8 @@ def labellings_of(is_case: Bools, seed: int) -> Bools:
     """(labellings, subjects), the true one first: all with these group sizes, or 1,000 if there are more."""
     subjects, cases = len(is_case), int(is_case.sum())
     if comb(subjects, cases) <= MOST_LABELLINGS:
-        others = np.array([np.isin(range(subjects), chosen) for chosen in combinations(range(subjects), cases)])
+        chosen = np.array(list(combinations(range(subjects), cases)), dtype=int)
+        others = (chosen[:, :, None] == np.arange(subjects)).any(axis=1)
         return np.vstack([is_case, others[(others != is_case).any(axis=1)]])
     # Drawn for the smaller group, so that swapping the groups' names swaps the labels and nothing else.
     smaller = cases < subjects - cases or (2 * cases == subjects and bool(is_case[0]))

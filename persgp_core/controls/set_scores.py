@@ -1,6 +1,7 @@
 """Genes' weights, and their sums over each set."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -36,9 +37,13 @@ class Strata:
     def is_panel(self) -> bool:
         return self.indicator.size == 0
 
+    @cached_property
+    def _averaging(self) -> Floats:
+        return np.ascontiguousarray((self.indicator / self.indicator.sum(axis=0)).T)
+
     def means(self, by_gene: Floats) -> Floats:
         """(strata, columns)."""
-        return np.asarray((self.indicator / self.indicator.sum(axis=0)).T @ by_gene)
+        return np.asarray(self._averaging @ by_gene)
 
     def centred_sums(self, members: sparse.csr_array, by_gene: Floats, sums: Floats) -> Floats:
         """What the `set_sums` of `by_gene` become if it is centred."""
