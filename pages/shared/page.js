@@ -10,7 +10,7 @@ if (!window.persgpIsWatching) {
     else if (wasLost) location.reload();
   }).observe(document.body, { subtree: true, attributeFilter: ["data-test-connection-state"] });
 
-  // A title or a note is sent whenever the typing pauses, and on leaving, so that it survives a reload.
+  // A title or a note is sent whenever the typing pauses, and on leaving.
   let pause;
   const send = (field) => {
     if (!field.matches('[class*="st-key-finding-"] :is(input, textarea)')) return;
@@ -29,20 +29,42 @@ if (!window.persgpIsWatching) {
     const echo = finding.querySelector("p.received");
     return echo !== null && letters(typed) !== letters(echo.textContent);
   };
-  const anyUnsent = () => [...document.querySelectorAll('[class*="st-key-finding-"]')].some(isUnsent);
+  const unsent = () => [...document.querySelectorAll('[class*="st-key-finding-"]')].filter(isUnsent);
   let waiting;
   document.addEventListener("click", (event) => {
     const holder = event.target.closest('.st-key-exports [class*="st-key-"]');
-    if (!holder || !anyUnsent()) return;
+    if (!holder || !unsent().length) return;
     event.stopPropagation();
     const key = [...holder.classList].find((name) => name.startsWith("st-key-"));
     clearInterval(waiting);
     waiting = setInterval(() => {
-      if (anyUnsent()) return;
+      if (unsent().length) return;
       clearInterval(waiting);
       document.querySelector(`.${key} button`)?.click();
     }, 50);
   }, true);
+
+  // A busy server drops what is sent on leaving, so the tab carries that text across a reload and types it again.
+  window.addEventListener("pagehide", () => {
+    const fields = unsent().flatMap((finding) => [...finding.querySelectorAll("input, textarea")]);
+    sessionStorage.setItem("unsent", JSON.stringify(fields.map((field) => [field.getAttribute("aria-label"), field.value])));
+  });
+  const isReload = performance.getEntriesByType("navigation")[0].type === "reload";
+  const carried = new Map(isReload ? JSON.parse(sessionStorage.getItem("unsent")) : []);
+  sessionStorage.removeItem("unsent");
+  const reloadedPath = location.pathname;
+  const retyping = setInterval(() => {
+    if (!carried.size || location.pathname !== reloadedPath) return clearInterval(retyping);
+    for (const [label, text] of carried) {
+      const field = document.querySelector(`[class*="st-key-finding-"] [aria-label="${label}"]`);
+      if (!field) continue;
+      carried.delete(label);
+      // React ignores a plain assignment.
+      Object.getOwnPropertyDescriptor(field.constructor.prototype, "value").set.call(field, text);
+      field.dispatchEvent(new Event("input", { bubbles: true }));
+      setTimeout(send, 100, field);
+    }
+  }, 200);
 
   // A download that fails starts no run, so its reason would wait for the next click.
   const failures = new WeakSet();

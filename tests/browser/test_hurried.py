@@ -32,10 +32,13 @@ def test_a_click_takes_the_text_just_typed_and_can_be_undone(tab):
     tab.go("Report")
     type_into(tab, "Note 1", "typed in a hurry")
     assert "typed in a hurry" in pptx.Presentation(tab.download("Slides")).slides[1].notes_slide.notes_text_frame.text
+    tab.settle().page.evaluate("() => { WebSocket.prototype.send = () => {}; }")  # a server too busy to hear it
+    type_into(tab, "Title 2", "nor this")
     type_into(tab, "Note 2", "never left")
     tab.page.reload()
     tab.shows("pinned findings")
     expect(tab.settle().page.get_by_label("Note 2")).to_have_value("never left")
+    expect(tab.page.locator("p.received").nth(1)).to_have_text("nor thisnever left")
     pins = tab.page.locator("textarea").count()
     tab.control("Remove").dblclick(delay=150)
     tab.settle().shows(f"{pins - 1} pinned findings").click("Undo").shows(f"{pins} pinned findings")
