@@ -25,7 +25,7 @@ def waits(tab, action, *selectors):
     start, times = time.perf_counter(), []
     action()
     for selector, text in zip(selectors, before, strict=True):
-        tab.page.wait_for_function(_SHOWN, arg=[selector, text], polling=20)
+        tab.page.wait_for_function(_SHOWN, arg=[selector, text], polling=20, timeout=600_000)
         times.append(time.perf_counter() - start)
     tab.settle()
     return times
