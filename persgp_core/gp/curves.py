@@ -52,8 +52,10 @@ def _moments_for(new_times: Floats, noisy: bool, design: Design) -> Summary:
 
     shapes, sizes, _ = np.linalg.svd(np.hstack(list(phi)) / np.sqrt(len(phi) * len(new_times)), full_matrices=False)
     shapes = shapes[:, : max(1, np.count_nonzero(sizes > _SHAPE_TOLERANCE))]
-    loadings = ((shapes.T @ psi)[:, :, None] * design.gain[:, :, :, None]).astype(single)  # (T, L, G, S, R)
-    loadings = np.pad(loadings, [(0, 0)] * 4 + [(0, -loadings.shape[-1] % RANK_STEP)])
+    # Cast and padded before they are multiplied: with a pattern of gaps per feature, the product is large.
+    padding = [(0, 0)] * 3 + [(0, -psi.shape[-1] % RANK_STEP)]
+    on_shapes, gain = (np.pad(factor.astype(single), padding) for factor in (shapes.T @ psi, design.gain))
+    loadings = on_shapes[:, :, None] * gain[:, :, :, None]  # (T, L, G, S, R)
     first, second = np.tril_indices(shapes.shape[1])
     products = (shapes[:, first] * shapes[:, second] * np.where(first == second, 1, 2)).astype(single)
     shapes = shapes.astype(single)
