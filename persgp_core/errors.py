@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import SupportsInt
 
 CONTROL_CHARACTERS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]"
+_LONGEST_NAME = 250  # room for any bundled pathway, but not for a file that was read as one cell
 
 
 class InputError(ValueError):
@@ -13,8 +14,8 @@ class InputError(ValueError):
 
 def listing(names: Iterable[object], most: int = 6) -> str:
     """'a, b, c and 4 more'."""
-    texts = [str(name)[:60] for name in names]
-    shown = ", ".join(texts[:most])
+    texts = [str(name) for name in names]
+    shown = ", ".join(text if len(text) <= _LONGEST_NAME else f"{text[:_LONGEST_NAME]}…" for text in texts[:most])
     return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
 
 
