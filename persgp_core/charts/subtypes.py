@@ -11,7 +11,8 @@ _COLOURS = [CATEGORIES[at] for at in (1, 2, 8, 3, 6, 7)]  # none is the cases' o
 
 
 def subtype_pathways(subtypes: Subtypes, most: int) -> Figure:
-    shown, sizes = subtypes.shares.head(most), subtypes.groups["cases"]
+    shares, sizes = subtypes.shares, subtypes.groups["cases"]
+    shown = shares[shares[sizes.index].any(axis=1)].head(most)
     shown = shown.iloc[shown[sizes.index].to_numpy().argmax(axis=1).argsort(kind="stable")]
     title = "Pathways of each subtype" if subtypes.survive else "Pathways of each group, which are not subtypes"
     numbers = {name: f"{number} ({size})" for number, (name, size) in enumerate(sizes.items(), 1)}

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 import persgp_core as pg
-from persgp_core.charts import design, peep, views
+from persgp_core.charts import design, peep, subtypes, views
 from persgp_core.charts.figure import Recipe
 from persgp_core.sharing.pins import default_pins, pin_of
 from tests.charts.test_charts import assert_draws
@@ -55,3 +55,11 @@ def test_chosen_patients_are_shown_one_by_one_and_pins_keep_them(cohort, tmp_pat
 
 def test_the_default_findings_show_the_subtypes(cohort):
     assert "3 subtypes" in default_pins(cohort)[-1].note
+
+
+def test_a_pathway_that_no_group_disturbs_takes_no_row(cohort):
+    found = pg.patient_subtypes(cohort)
+    shares = found.shares.head(3).copy()
+    shares.iloc[1] = 0.0
+    (cells,) = subtypes.subtype_pathways(replace(found, shares=shares), most=15).tables.values()
+    assert set(cells["pathway"]) == set(shares.index[[0, 2]])
