@@ -49,5 +49,8 @@ class Job(Generic[Result]):
         try:
             with watching(self._watch):
                 self.outcome.set_result(self._work(*self._inputs))
+        except CancelledError as error:
+            # The traceback would hold the work's arrays in a cycle, once for every move of a slider.
+            self.outcome.set_exception(error.with_traceback(None))
         except BaseException as error:
             self.outcome.set_exception(error)
